@@ -1,0 +1,94 @@
+package messages
+
+import "time"
+
+// SessionID names a session. It never holds a slash.
+type SessionID string
+
+// Session is the stored state of a conversation, but for its transcript.
+type Session struct {
+	ID       SessionID `json:"id"`
+	Agent    string    `json:"agent"`
+	Audience Audience  `json:"audience"`
+	Role     Role      `json:"role"`
+	Ceiling  Level     `json:"ceiling"`
+	Label    Label     `json:"label"`
+	Rises    []Rise    `json:"rises,omitzero"`
+
+	// A conversation numbers its entries in one series, through every session
+	// that it has had. This session's are those in Spans, the last of which grows.
+	Spans []Span `json:"spans"`
+	// Generation counts the sessions that the conversation had before this one.
+	Generation int `json:"generation,omitzero"`
+
+	Turn    Turn      `json:"turn,omitzero"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+// Span is the entries numbered From up to, but without, To.
+type Span struct {
+	From uint64 `json:"from"`
+	To   uint64 `json:"to"`
+}
+
+// Turn is how far the work on a message has come. It is zero between turns.
+type Turn struct {
+	Inbound uint64 `json:"inbound"` // Seq of the message being answered
+	Steps   int    `json:"steps"`   // model calls so far
+	Misses  int    `json:"misses"`  // batches in a row in which every call failed
+	// Running says that the first unanswered call has side effects and was started.
+	Running bool `json:"running,omitzero"`
+}
+
+// Rise records one step up of a session's label.
+type Rise struct {
+	To    Label     `json:"to"`
+	Cause string    `json:"cause"`
+	At    time.Time `json:"at"`
+}
+
+// NewSession is the only way to make a session. It starts at PUBLIC, and
+// trusted only if its audience is the owner.
+func NewSession(id SessionID, agent string, audience Audience, role Role, ceiling Level, now time.Time) Session {
+	s := Session{
+		ID: id, Agent: agent, Audience: audience, Role: role, Ceiling: ceiling,
+		Label: Label{Level: Public}, Spans: []Span{{}}, Created: now, Updated: now,
+	}
+	s.Raise(Label{Untrusted: role != Owner}, "someone other than the owner writes here", now)
+	return s
+}
+
+// Raise joins a label into the session's and reports whether that changed it.
+// Nothing else changes a session's label.
+func (s *Session) Raise(by Label, cause string, now time.Time) bool {
+	joined := s.Label.Join(by)
+	if joined == s.Label {
+		return false
+	}
+	s.Label = joined
+	s.Rises = append(s.Rises[:len(s.Rises):len(s.Rises)], Rise{To: joined, Cause: cause, At: now})
+	return true
+}
+
+// RaisedBy is the cause of the rise that brought the session to its level.
+func (s *Session) RaisedBy() string {
+	for _, rise := range s.Rises {
+		if rise.To.Level == s.Label.Level && rise.To.Level > Public {
+			return rise.Cause
+		}
+	}
+	return ""
+}
+
+// Next is the number that the next entry gets.
+func (s *Session) Next() uint64 { return s.Spans[len(s.Spans)-1].To }
+
+// Len counts the session's entries.
+func (s *Session) Len() int {
+	var n uint64
+	for _, span := range s.Spans {
+		n += span.To - span.From
+	}
+	return int(n)
+}

@@ -1,0 +1,28 @@
+package messages
+
+import "fmt"
+
+// StoreFormat is the version of the tables below. A change that an existing
+// store would not satisfy needs a new version and a migration.
+const StoreFormat = 1
+
+// Everything that the store holds, each with the form of its key.
+const (
+	Meta           Table[int]      = "meta/"      // "format"
+	Sessions       Table[Session]  = "session/"   // id
+	Entries        Table[Entry]    = "entry/"     // conversation/number
+	Inbox          Table[Inbound]  = "inbox/"     // session/seq
+	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
+	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
+)
+
+// Ordinal spells a number so that keys sort by it.
+func Ordinal(n uint64) string { return fmt.Sprintf("%016x", n) }
+
+// Key is the message's key in Inbox.
+func (in *Inbound) Key() string { return string(in.Session) + "/" + Ordinal(in.Seq) }
+
+// Key is the message's key in Outbox.
+func (out *Outgoing) Key() string {
+	return out.To.Channel + "/" + string(out.Session) + "/" + Ordinal(out.Seq)
+}
