@@ -1,0 +1,40 @@
+package config
+
+import (
+	"path/filepath"
+	"strings"
+
+	"triggerfish/messages"
+)
+
+// Dir is the data directory, as an absolute path.
+type Dir string
+
+// Join is a path inside the directory.
+func (d Dir) Join(parts ...string) string {
+	return filepath.Join(string(d), filepath.Join(parts...))
+}
+
+// File is the config file.
+func (d Dir) File() string { return d.Join("triggerfish.yaml") }
+
+// Store is the folder of the database.
+func (d Dir) Store() string { return d.Join("data", "store") }
+
+// GatewayToken is the file with the token that opens the gateway.
+func (d Dir) GatewayToken() string { return d.Join("data", "gateway.token") }
+
+// MetricsToken is the file with the token that opens only /metrics.
+func (d Dir) MetricsToken() string { return d.Join("data", "metrics.token") }
+
+// GatewayAddress is the file in which a running daemon leaves its host:port,
+// so that a client finds it whatever state the config is in.
+func (d Dir) GatewayAddress() string { return d.Join("data", "gateway.address") }
+
+// Log is the current log file.
+func (d Dir) Log() string { return d.Join("logs", "triggerfish.log") }
+
+// Workspace is the folder of an agent's files at one level.
+func (d Dir) Workspace(agent string, level messages.Level) string {
+	return d.Join("workspaces", agent, strings.ToLower(level.String()))
+}
