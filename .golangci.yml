@@ -1,0 +1,18 @@
+version: "2"
+
+run:
+  build-tags: [real]
+  tests: true
+
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
