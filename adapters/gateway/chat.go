@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/coder/websocket"
+
+	"triggerfish/messages"
+)
+
+// Chats is the daemon's side of the owner's conversations.
+type Chats interface {
+	// Open checks the names, of which an empty one means the default, and
+	// returns the template for this conversation's messages.
+	Open(agent, name string) (messages.Inbound, error)
+	// Greet is called once the client is registered for the session's events.
+	Greet(id messages.SessionID) (messages.Greeting, error)
+	// Deliver returns once the message is on disk.
+	Deliver(ctx context.Context, in messages.Inbound) error
+	// Delivered is called once a reply has been written to a client.
+	Delivered(out messages.Outgoing)
+}
+
+const (
+	// cancelRef marks the /stop that stands for a cancel frame, which is not a
+	// message to the client and so gets no frames of its own.
+	cancelRef  = "triggerfish:cancel"
+	maxIDBytes = 256
+)
+
+func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	template, err := s.chats.Open(query.Get("agent"), query.Get("session"))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	s.upgrade(w, r, func(client socket) { s.converse(client, template) })
+}
+
+// converse takes a client's frames in order until it leaves.
+func (s *Server) converse(client socket, template messages.Inbound) {
+	w := newWatcher(client, s.chats)
+	defer s.watch(template.Session, w)()
+	defer context.AfterFunc(s.closing, func() { w.finish(websocket.StatusGoingAway, stoppingReason) })()
+
+	greeting, err := s.chats.Greet(template.Session)
+	if err != nil {
+		w.start([]queued{{frame: errorFrame("", err)}})
+		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
+	} else {
+		w.start(greetingFrames(greeting))
+	}
+	for {
+		data, err := client.read()
+		if err != nil && !errors.Is(err, errFrameTooBig) {
+			return
+		}
+		var id string
+		if err == nil {
+			id, err = s.deliver(data, template)
+		}
+		if err != nil {
+			w.push(queued{frame: errorFrame(id, err)})
+		}
+	}
+}
+
+// deliver hands a client's frame to its session, and returns the frame's id.
+func (s *Server) deliver(data []byte, in messages.Inbound) (id string, err error) {
+	var frame messages.Frame
+	if err := json.Unmarshal(data, &frame); err != nil {
+		return frame.ID, fmt.Errorf(`the frame is malformed (%w): send JSON such as {"type":"message","content":"Hello"}`, err)
+	}
+	if len(frame.ID) > maxIDBytes || frame.ID == cancelRef {
+		return "", fmt.Errorf("the frame's id is reserved or longer than %d bytes: choose another", maxIDBytes)
+	}
+	in.Ref = frame.ID
+	switch frame.Type {
+	case messages.FrameMessage:
+		if strings.TrimSpace(frame.Content) == "" && frame.Quoted == "" {
+			return frame.ID, errors.New(`the message is empty: put its text in "content"`)
+		}
+		in.Text, in.Quoted = frame.Content, frame.Quoted
+	case messages.FrameCancel:
+		in.Text, in.Ref = "/stop", cancelRef
+	case messages.FrameClear:
+		in.Text = "/new"
+	case messages.FrameCompact:
+		in.Text = "/compact"
+	default:
+		return frame.ID, fmt.Errorf("the frame type %.40q is unknown: use message, cancel, clear or compact", frame.Type)
+	}
+	return frame.ID, s.chats.Deliver(s.closed, in)
+}
+
+// watch sends a session's events to w until the returned function is called.
+func (s *Server) watch(id messages.SessionID, w *watcher) (stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers[id] = append(s.watchers[id], w)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.watchers[id] = slices.DeleteFunc(s.watchers[id], func(other *watcher) bool { return other == w })
+		if len(s.watchers[id]) == 0 {
+			delete(s.watchers, id)
+		}
+	}
+}
+
+// Observe queues an event for the clients of its session. It never blocks.
+func (s *Server) Observe(event messages.Event) {
+	about, next := translate(event)
+	if next.frame.Type == "" {
+		return
+	}
+	next.frame.ID = about.Ref
+	next.silent = about.Ref == cancelRef
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, w := range s.watchers[about.Session] {
+		w.push(next)
+	}
+}

@@ -1,0 +1,144 @@
+// Package metrics counts the daemon's events for Prometheus. No label holds a
+// session's id or anything that a person or a model wrote.
+package metrics
+
+import (
+	"net/http"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"triggerfish/messages"
+)
+
+const (
+	prefix = "triggerfish_"
+	// maxNames bounds the distinct names of models and parts. Later ones count as "other".
+	maxNames = 256
+)
+
+// Metrics is the daemon's counters.
+type Metrics struct {
+	registry *prometheus.Registry
+
+	accepted                                              prometheus.Counter
+	turnSeconds                                           prometheus.Histogram
+	modelSeconds                                          *prometheus.HistogramVec
+	turns, modelCalls, tokens, decisions, rises, restarts *prometheus.CounterVec
+	healthy                                               *prometheus.GaugeVec
+
+	mu    sync.Mutex
+	names map[string]bool
+}
+
+// New makes the counters. Each scrape calls load for the depth of the queues.
+func New(load func() messages.Load) *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(prometheus.WrapRegistererWithPrefix(prefix, registry))
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	seconds := func(name, help string) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: []float64{.001, .005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120, 300}}
+	}
+	gauge := func(name, help string, value func() int) {
+		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	gauge("sessions_active", "Sessions in memory.", func() int { return load().Sessions })
+	gauge("inbox_depth", "Messages accepted and not yet answered.", func() int { return load().Inbox })
+	gauge("commit_queue_depth", "Commits waiting for the disk.", func() int { return load().Commits })
+	with.NewGauge(prometheus.GaugeOpts{
+		Name: "build_info", Help: "The running release.", ConstLabels: prometheus.Labels{"version": messages.Version},
+	}).Set(1)
+
+	m := &Metrics{
+		registry:     registry,
+		accepted:     counter("messages_accepted_total", "Messages committed to the inbox.").WithLabelValues(),
+		turns:        counter("turns_total", "Messages whose work has ended.", "outcome"),
+		turnSeconds:  with.NewHistogram(seconds("turn_duration_seconds", "Time from accepting a message to the end of its turn.")),
+		modelCalls:   counter("model_calls_total", "Attempts at a model call, by ok or the fault.", "provider", "model", "result"),
+		modelSeconds: with.NewHistogramVec(seconds("model_call_duration_seconds", "Time of one attempt at a model call."), []string{"provider", "model"}),
+		tokens:       counter("tokens_total", "Tokens used. Input includes cached.", "provider", "model", "kind"),
+		decisions:    counter("decisions_total", "Decisions of the gate.", "flow", "verdict"),
+		rises:        counter("label_rises_total", "Rises of a session's label, by the level reached.", "level"),
+		restarts:     counter("actor_restarts_total", "Actors restarted by their supervisor.", "kind"),
+		healthy:      with.NewGaugeVec(prometheus.GaugeOpts{Name: "healthy", Help: "1 if a part is well, 0 if it is degraded or down."}, []string{"part"}),
+		names:        map[string]bool{},
+	}
+	m.startAtZero()
+	return m
+}
+
+// startAtZero makes the known series, so that rate() sees their first event.
+func (m *Metrics) startAtZero() {
+	for _, outcome := range []messages.Outcome{messages.Answered, messages.Failed, messages.Cancelled} {
+		m.turns.WithLabelValues(string(outcome))
+	}
+	for _, flow := range []messages.Flow{messages.ToolFlow, messages.ModelFlow, messages.MessageFlow} {
+		for _, verdict := range []messages.Verdict{messages.Allowed, messages.AboveClearance, messages.WriteDown, messages.Forbidden} {
+			m.decisions.WithLabelValues(string(flow), string(verdict))
+		}
+	}
+	for _, level := range messages.Levels {
+		m.rises.WithLabelValues(level.String())
+	}
+	m.restarts.WithLabelValues("session")
+}
+
+// Handler serves the counters.
+func (m *Metrics) Handler() http.Handler {
+	// A compressor costs more memory than the page is long.
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// Observe counts an event.
+func (m *Metrics) Observe(event messages.Event) {
+	switch e := event.(type) {
+	case messages.MessageAccepted:
+		m.accepted.Inc()
+	case messages.TurnEnded:
+		m.turns.WithLabelValues(string(e.Outcome)).Inc()
+		m.turnSeconds.Observe(e.Took.Seconds())
+	case messages.ModelCalled:
+		m.modelCalled(e)
+	case messages.Decided:
+		m.decisions.WithLabelValues(string(e.Flow), string(e.Verdict)).Inc()
+	case messages.LabelRose:
+		m.rises.WithLabelValues(e.Rise.To.Level.String()).Inc()
+	case messages.ActorRestarted:
+		m.restarts.WithLabelValues(e.Kind).Inc()
+	case messages.Health:
+		well := 0.0
+		if e.Condition == messages.Healthy {
+			well = 1
+		}
+		m.healthy.WithLabelValues(m.bounded(e.Name)).Set(well)
+	}
+}
+
+func (m *Metrics) modelCalled(e messages.ModelCalled) {
+	provider, model, result := m.bounded(e.Model.Provider), m.bounded(e.Model.Model), "ok"
+	if e.Fault != "" {
+		result = string(e.Fault)
+	}
+	m.modelCalls.WithLabelValues(provider, model, result).Inc()
+	m.modelSeconds.WithLabelValues(provider, model).Observe(e.Took.Seconds())
+	// The counts are a provider's word, and a counter panics on a negative one.
+	m.tokens.WithLabelValues(provider, model, "input").Add(float64(max(e.Usage.Input, 0)))
+	m.tokens.WithLabelValues(provider, model, "output").Add(float64(max(e.Usage.Output, 0)))
+	m.tokens.WithLabelValues(provider, model, "cached").Add(float64(max(e.Usage.Cached, 0)))
+}
+
+func (m *Metrics) bounded(name string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.names[name] && len(m.names) == maxNames {
+		return "other"
+	}
+	m.names[name] = true
+	return name
+}
