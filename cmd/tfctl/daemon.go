@@ -1,0 +1,196 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"triggerfish/adapters/gateway/client"
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+const (
+	// daemonPatience bounds the wait for the daemon to start, answer or stop.
+	daemonPatience = time.Minute
+	pollInterval   = 5 * time.Millisecond
+)
+
+// rpc makes one call to the daemon.
+func rpc[P, R any](ctx context.Context, dir config.Dir, method messages.Method[P, R], params P) (result R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, daemonPatience)
+	defer cancel()
+	c, err := client.Dial(ctx, dir)
+	if errors.Is(err, client.ErrNotRunning) {
+		return result, fmt.Errorf("%w. Start it with `tfctl start`", err)
+	} else if err != nil {
+		return result, err
+	}
+	defer c.Close()
+	return client.Call(ctx, c, method, params)
+}
+
+func daemonStatus(ctx context.Context, dir config.Dir) (messages.Status, error) {
+	return rpc(ctx, dir, messages.GetStatus, messages.None{})
+}
+
+// daemonProcess prepares triggerfishd, from beside this program or else from PATH.
+func daemonProcess(ctx context.Context, dir config.Dir, args ...string) (*exec.Cmd, error) {
+	const name = "triggerfishd"
+	self, _ := os.Executable()
+	self, _ = filepath.EvalSymlinks(self)
+	for _, candidate := range []string{filepath.Join(filepath.Dir(self), name), name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			process := exec.CommandContext(ctx, path, args...)
+			process.Env = append(os.Environ(), "TRIGGERFISH_DATA_DIR="+string(dir))
+			return process, nil
+		}
+	}
+	return nil, errors.New("triggerfishd is neither beside tfctl nor on PATH: install the two programs in one folder")
+}
+
+func runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run", Short: "Run the daemon in the foreground", Args: cobra.NoArgs,
+		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, _ []string) error {
+			process, err := daemonProcess(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			return become(process)
+		}),
+	}
+}
+
+func startCommand() *cobra.Command {
+	return &cobra.Command{Use: "start", Short: "Start the daemon in the background", Args: cobra.NoArgs, RunE: inDir(startAndTell)}
+}
+
+func stopCommand() *cobra.Command {
+	return &cobra.Command{Use: "stop", Short: "Stop the daemon", Args: cobra.NoArgs, RunE: inDir(stopAndTell)}
+}
+
+func restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "restart", Short: "Stop the daemon and start it again", Args: cobra.NoArgs,
+		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
+			if err := stopAndTell(cmd, dir, args); err != nil {
+				return err
+			}
+			return startAndTell(cmd, dir, args)
+		}),
+	}
+}
+
+func startAndTell(cmd *cobra.Command, dir config.Dir, _ []string) error {
+	status, fresh, err := ensureDaemon(cmd.Context(), dir)
+	if err != nil {
+		return err
+	}
+	verb := "is already running"
+	if fresh {
+		verb = "started"
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "The daemon %s (pid %d, gateway %s).\n", verb, status.PID, status.Gateway)
+	for _, warning := range status.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning))
+	}
+	return nil
+}
+
+// ensureDaemon starts the daemon unless it runs, and waits until it answers.
+func ensureDaemon(ctx context.Context, dir config.Dir) (status messages.Status, fresh bool, err error) {
+	if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
+		return status, false, err
+	}
+	if !exists(dir.File()) {
+		return status, false, fmt.Errorf("there is no config at %s. Run `tfctl dive` to set up a model", dir.File())
+	}
+	if err := os.MkdirAll(filepath.Dir(dir.Log()), 0o700); err != nil {
+		return status, false, err
+	}
+	// Of two starts at once, the second waits here and finds the daemon running.
+	lock, err := os.OpenFile(dir.Join("logs", "start.lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return status, false, err
+	}
+	defer lock.Close()
+	if err := lockFile(lock); err != nil {
+		return status, false, fmt.Errorf("cannot lock %s: %w", lock.Name(), err)
+	}
+	if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
+		return status, false, err
+	}
+	status, err = launchDaemon(ctx, dir)
+	return status, true, err
+}
+
+func launchDaemon(ctx context.Context, dir config.Dir) (status messages.Status, err error) {
+	process, err := daemonProcess(context.WithoutCancel(ctx), dir)
+	if err != nil {
+		return status, err
+	}
+	// A file, since the daemon outlives any pipe to this program.
+	output, err := os.OpenFile(dir.Join("logs", "triggerfishd.out"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return status, err
+	}
+	defer output.Close()
+	// Nothing of ours answers at the address that a killed daemon left.
+	stale, _ := os.Stat(dir.GatewayAddress())
+	process.Dir, process.Stdout, process.Stderr, process.SysProcAttr = string(dir), output, output, detached()
+	if err := process.Start(); err != nil {
+		return status, fmt.Errorf("cannot start the daemon: %w", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- process.Wait() }()
+	for timeout := time.After(daemonPatience); ; {
+		select {
+		case <-exited:
+			said, _ := os.ReadFile(output.Name())
+			return status, fmt.Errorf("the daemon did not start (%v):\n%s", process.ProcessState, strings.TrimSpace(string(said)))
+		case <-timeout:
+			return status, fmt.Errorf("the daemon (pid %d) is not answering after %v. Its log is %s", process.Process.Pid, daemonPatience, dir.Log())
+		case <-ctx.Done():
+			return status, ctx.Err()
+		case <-time.After(pollInterval):
+		}
+		if now, err := os.Stat(dir.GatewayAddress()); err != nil || stale != nil && now.ModTime().Equal(stale.ModTime()) {
+			continue
+		}
+		if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
+			return status, err
+		}
+	}
+}
+
+func stopAndTell(cmd *cobra.Command, dir config.Dir, _ []string) error {
+	ctx := cmd.Context()
+	status, err := daemonStatus(ctx, dir)
+	if errors.Is(err, client.ErrNotRunning) {
+		fmt.Fprintln(cmd.OutOrStdout(), "The daemon is not running.")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A daemon that is already on its way out may not answer, so only a refusal counts.
+	_, err = rpc(ctx, dir, messages.Shutdown, messages.None{})
+	if refusal, ok := errors.AsType[*messages.RPCError](err); ok {
+		return refusal
+	}
+	// The store is free for the next daemon only once the process has gone.
+	for deadline := time.Now().Add(daemonPatience); alive(status.PID); time.Sleep(pollInterval) {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("the daemon is still running after %v. It is safe to kill process %d: nothing accepted is lost", daemonPatience, status.PID)
+		}
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), "The daemon has stopped.")
+	return nil
+}
