@@ -28,7 +28,7 @@ type Config struct {
 // Listener is an address to serve on.
 type Listener struct {
 	Host string
-	Port int
+	Port int // 0 is any free port
 }
 
 // Models says which model answers, and which take over.
@@ -55,6 +55,10 @@ type Provider struct {
 	Name   string // as in the file, "local" being "ollama"
 	Wire   Wire
 	APIKey string
+	// Model is the model meant where only the provider is named.
+	Model string
+	// Local says that it runs on this machine or on a private network.
+	Local bool
 	// Endpoint is the API root as the wire's SDK takes it, with no slash at the
 	// end: up to and including "/v1" for OpenAI's, and without a version for
 	// Anthropic's and Google's.

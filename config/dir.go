@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -9,6 +11,39 @@ import (
 
 // Dir is the data directory, as an absolute path.
 type Dir string
+
+// FindDir returns TRIGGERFISH_DATA_DIR, else /data in a container that has
+// one, else ~/.triggerfish. It creates nothing.
+func FindDir() (Dir, error) {
+	path := os.Getenv("TRIGGERFISH_DATA_DIR")
+	if path == "" {
+		path = "~/.triggerfish"
+		if (exists("/.dockerenv") || exists("/run/.containerenv")) && exists("/data") {
+			path = "/data"
+		}
+	}
+	path, err := expandHome(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot find the data directory: %w; set TRIGGERFISH_DATA_DIR to a full path", err)
+	}
+	return Dir(path), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func expandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, path[1:]), err
+}
 
 // Join is a path inside the directory.
 func (d Dir) Join(parts ...string) string {

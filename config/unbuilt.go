@@ -1,0 +1,70 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// unbuilt lists the keys that are known but have no effect.
+var unbuilt = []struct {
+	keys    []string // "*" is any key that is not otherwise known
+	refused bool
+	why     string
+}{
+	{
+		keys: []string{"channels.*", "budget", "web", "mcp_servers", "mcp", "scheduler", "skills", "teams", "tidepool"},
+		why:  "has no effect in this version",
+	},
+	{
+		keys: []string{"agents", "tools", "tool_approval", "policy.rules"}, refused: true,
+		why: "is a security setting that this version would not enforce: remove it",
+	},
+	{
+		keys: []string{
+			"google", "github", "notion", "x", "caldav", "plugins", "voice", "remote", "notifications", "daemon",
+			"classification", "secrets", "policy", "sentinel", "debug", "models.vision",
+			"agent_recovery", "operator_workflows", "delegated_goal_completion",
+		},
+		why: "belongs to the TypeScript Triggerfish, and has no effect here",
+	},
+	{
+		keys: []string{"models.providers.triggerfish"}, refused: true,
+		why: "the paid Triggerfish Gateway is not supported: remove it, and name a provider of your own",
+	},
+}
+
+// skipUnbuilt reports whether key is unbuilt, and if so tells the owner.
+func (r *reader) skipUnbuilt(value *yaml.Node, at keyPath, key string) bool {
+	for _, row := range unbuilt {
+		switch {
+		case !slices.Contains(row.keys, key):
+			continue
+		case isEmpty(value):
+		case row.refused:
+			r.fail(at, "%s", row.why)
+		default:
+			r.warn(at, row.why)
+			for _, e := range entries(value) {
+				inner := at.with(e.key.Value)
+				r.lines[inner.id()] = e.key.Line
+				r.skipUnbuilt(e.value, inner, inner.String())
+			}
+		}
+		return true
+	}
+	return false
+}
+
+func unbuiltUnder(parent keyPath) (names []string) {
+	for _, row := range unbuilt {
+		for _, key := range row.keys {
+			path := keyPath(strings.Split(key, "."))
+			if last := len(path) - 1; slices.Equal(path[:last], parent) && path[last] != "*" {
+				names = append(names, path[last])
+			}
+		}
+	}
+	return names
+}
