@@ -115,7 +115,7 @@ func (s *Server) Close(ctx context.Context) error {
 	s.mu.Unlock()
 
 	var err error
-	if left, _ := os.ReadFile(s.dir.GatewayAddress()); string(left) == s.addr {
+	if left, _ := os.ReadFile(s.dir.GatewayAddress()); string(left) == s.addr { // not another daemon's
 		err = os.Remove(s.dir.GatewayAddress())
 	}
 	_ = s.http.Close()
