@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 
 	"triggerfish/config"
@@ -32,26 +31,19 @@ func newGuard(dir config.Dir, host string) (g guard, err error) {
 
 // loadToken reads a token, or makes one where the file is missing or empty.
 func loadToken(path string) (string, error) {
-	token, err := config.ReadWord(path)
+	token, err := config.ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("cannot read a token: %w. Delete the file to have a new one made", err)
 	}
-	if token != "" {
+	if token = strings.TrimSpace(token); token != "" {
 		return token, nil
 	}
 	token = rand.Text()
 	return token, writePrivate(path, token)
 }
 
-// writePrivate replaces a file in one step, so that no client reads half of it.
 func writePrivate(path, content string) error {
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	err := os.WriteFile(draft, []byte(content), 0o600)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
+	if err := config.WriteFile(path, []byte(content)); err != nil {
 		return fmt.Errorf("cannot write %s: %w. Check the folder's permissions and the free space", path, err)
 	}
 	return nil

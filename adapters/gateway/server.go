@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -44,9 +43,6 @@ type Server struct {
 // Listen takes the port, makes the tokens if this is the first start, and
 // leaves its address in dir. Clients wait until Serve is called.
 func Listen(dir config.Dir, at config.Listener, log *slog.Logger) (*Server, error) {
-	if err := os.MkdirAll(filepath.Dir(dir.GatewayToken()), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the gateway's folder: %w", err)
-	}
 	guard, err := newGuard(dir, at.Host)
 	if err != nil {
 		return nil, err

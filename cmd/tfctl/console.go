@@ -35,13 +35,17 @@ func newConsole(cmd *cobra.Command) *console {
 		c.piped = bufio.NewReader(asUTF8(cmd.InOrStdin()))
 		return c
 	}
-	c.editor = term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stdout}, "")
+	c.editor = newEditor()
 	c.editor.SetBracketedPasteMode(true)
 	c.Writer = c.editor // which writes above the line being typed
 	return c
+}
+
+func newEditor() *term.Terminal {
+	return term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stdout}, "")
 }
 
 func (c *console) setLabel(label messages.Label) {

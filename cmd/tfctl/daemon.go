@@ -113,28 +113,23 @@ func ensureDaemon(ctx context.Context, dir config.Dir) (status messages.Status, 
 	if !exists(dir.File()) {
 		return status, false, fmt.Errorf("there is no config at %s. Run `tfctl dive` to set up a model", dir.File())
 	}
-	if err := os.MkdirAll(filepath.Dir(dir.Log()), 0o700); err != nil {
-		return status, false, err
-	}
 	// Of two starts at once, the second waits here and finds the daemon running.
-	lock, err := os.OpenFile(dir.Join("logs", "start.lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return status, false, err
-	}
-	defer lock.Close()
-	if err := lockFile(lock); err != nil {
-		return status, false, fmt.Errorf("cannot lock %s: %w", lock.Name(), err)
-	}
-	if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
-		return status, false, err
-	}
-	status, err = launchDaemon(ctx, dir)
-	return status, true, err
+	err = dir.Locked("start", func() error {
+		status, err = daemonStatus(ctx, dir)
+		if fresh = errors.Is(err, client.ErrNotRunning); fresh {
+			status, err = launchDaemon(ctx, dir)
+		}
+		return err
+	})
+	return status, fresh, err
 }
 
 func launchDaemon(ctx context.Context, dir config.Dir) (status messages.Status, err error) {
 	process, err := daemonProcess(context.WithoutCancel(ctx), dir)
 	if err != nil {
+		return status, err
+	}
+	if err := os.MkdirAll(filepath.Dir(dir.Log()), 0o700); err != nil {
 		return status, err
 	}
 	// A file, since the daemon outlives any pipe to this program.
@@ -143,7 +138,7 @@ func launchDaemon(ctx context.Context, dir config.Dir) (status messages.Status, 
 		return status, err
 	}
 	defer output.Close()
-	// Nothing of ours answers at the address that a killed daemon left.
+	// The address that a killed daemon left may be another program's by now.
 	stale, _ := os.Stat(dir.GatewayAddress())
 	process.Dir, process.Stdout, process.Stderr, process.SysProcAttr = string(dir), output, output, detached()
 	if err := process.Start(); err != nil {

@@ -11,13 +11,12 @@ import (
 )
 
 // become replaces this program, so that signals and the exit code are the daemon's own.
-func become(process *exec.Cmd) error { return syscall.Exec(process.Path, process.Args, process.Environ()) }
+func become(process *exec.Cmd) error {
+	return syscall.Exec(process.Path, process.Args, process.Environ())
+}
 
 // detached keeps a process clear of the terminal's Ctrl-C and hang-up.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
-// lockFile waits for a lock that lasts until the file is closed.
-func lockFile(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX) }
 
 func alive(pid int) bool {
 	// In a container, nobody may ever reap a process that has ended.

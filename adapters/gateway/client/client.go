@@ -29,13 +29,13 @@ var ErrNotRunning = errors.New("the daemon is not running")
 const dialTimeout = 30 * time.Second
 
 func dial(ctx context.Context, dir config.Dir, path string) (*websocket.Conn, error) {
-	address, err := config.ReadWord(dir.GatewayAddress())
+	address, err := config.ReadText(dir.GatewayAddress())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotRunning
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot find the daemon: %w", err)
 	}
-	token, err := config.ReadWord(dir.GatewayToken())
+	token, err := config.ReadText(dir.GatewayToken())
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the gateway token: %w. End triggerfishd, delete %s, and start again", err, dir.GatewayAddress())
 	}
@@ -47,7 +47,7 @@ func dial(ctx context.Context, dir config.Dir, path string) (*websocket.Conn, er
 			Transport:     &http.Transport{DisableKeepAlives: true},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}},
+		HTTPHeader: http.Header{"Authorization": {"Bearer " + strings.TrimSpace(token)}},
 	})
 	switch {
 	case err == nil:

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+var errNoAnswer = errors.New("no answer was given")
+
+// interview asks questions. A silent one takes each default.
+type interview struct {
+	in     *bufio.Reader
+	out    io.Writer
+	silent bool
+}
+
+func newInterview(cmd *cobra.Command, silent bool) *interview {
+	return &interview{in: bufio.NewReader(cmd.InOrStdin()), out: cmd.OutOrStdout(), silent: silent}
+}
+
+// ask returns the answer, or the fallback for an empty one.
+func (i *interview) ask(question, fallback string) (string, error) {
+	var line string
+	if !i.silent {
+		if fallback != "" {
+			question += " [" + fallback + "]"
+		}
+		fmt.Fprint(i.out, question, ": ")
+		if line, _ = i.in.ReadString('\n'); line == "" {
+			fmt.Fprintln(i.out)
+			return "", errNoAnswer
+		}
+	}
+	answer := cmp.Or(strings.TrimSpace(line), fallback)
+	if answer == "" {
+		return "", errNoAnswer
+	}
+	return answer, nil
+}
+
+// askSecret keeps the answer off the screen.
+func (i *interview) askSecret(question string) (string, error) {
+	if i.silent || !interactive() {
+		return i.ask(question, "")
+	}
+	// In raw mode Ctrl-C is a key, so it cannot leave the terminal without echo.
+	cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(int(os.Stdin.Fd()), cooked) }()
+	secret, _ := newEditor().ReadPassword(question + " (not shown): ")
+	if secret = strings.TrimSpace(secret); secret == "" {
+		return "", errNoAnswer
+	}
+	return secret, nil
+}
+
+// pick returns the index of one option, given by number or by name.
+func (i *interview) pick(question string, options []string) (int, error) {
+	if i.silent || len(options) == 1 {
+		return 0, nil
+	}
+	fmt.Fprintln(i.out, question)
+	for n, option := range options {
+		fmt.Fprintf(i.out, "%3d. %s\n", n+1, excerpt(option))
+	}
+	for {
+		answer, err := i.ask("Your choice", "1")
+		if err != nil {
+			return 0, fmt.Errorf("%w: pass --yes to take the first", err)
+		}
+		if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(options) {
+			return n - 1, nil
+		}
+		if n := slices.IndexFunc(options, func(option string) bool {
+			name, _, _ := strings.Cut(option, " ")
+			return strings.EqualFold(name, answer)
+		}); n >= 0 {
+			return n, nil
+		}
+		fmt.Fprintf(i.out, "Give a number from 1 to %d.\n", len(options))
+	}
+}
