@@ -82,6 +82,9 @@ func ask(ctx context.Context, talk conversation, question messages.Frame, show f
 		return messages.Frame{}, err
 	}
 	defer link.Close()
+	if _, err := greeting(ctx, link); err != nil {
+		return messages.Frame{}, err
+	}
 	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	defer context.AfterFunc(interrupted, func() {

@@ -46,6 +46,12 @@ func (c conversation) join(ctx context.Context) (*client.Chat, error) {
 	return client.OpenChat(ctx, c.dir, c.agent, c.session)
 }
 
+// greeting reads a link's first frame, which may say why the conversation cannot be opened.
+func greeting(ctx context.Context, link *client.Chat) (messages.Frame, error) {
+	frame, err := link.Next(ctx)
+	return frame, errors.Join(err, failureOf(frame))
+}
+
 func chatCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "chat", Short: "Talk to your agent", Args: cobra.NoArgs}
 	talk := conversationFlags(cmd)
@@ -138,14 +144,14 @@ func (r *repl) run(ctx context.Context) (err error) {
 
 // attach takes a link's greeting, and passes its later frames to r.frames.
 func (r *repl) attach(ctx context.Context, link *client.Chat) error {
-	greeting, err := link.Next(ctx)
-	if err = errors.Join(err, failureOf(greeting)); err != nil {
+	hello, err := greeting(ctx, link)
+	if err != nil {
 		_ = link.Close()
 		return err
 	}
-	r.console.setLabel(greeting.Label())
+	r.console.setLabel(hello.Label())
 	if interactive() {
-		r.view.note(inkFaint, fmt.Sprintf("Talking to %s/%s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", greeting.Provider, greeting.Model))
+		r.view.note(inkFaint, fmt.Sprintf("Talking to %s/%s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", hello.Provider, hello.Model))
 	}
 	frames := make(chan messages.Frame)
 	r.link, r.frames = link, frames
