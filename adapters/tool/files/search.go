@@ -3,6 +3,7 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (f *Files) planSearch(_ context.Context, caller messages.Caller, args searc
 		if s.report != r {
 			s.report, s.deadline, s.buffer = r, time.Now().Add(searchTime), make([]byte, 64<<10)
 		}
-		return errors.Join(s.start(ctx, p), ctx.Err())
+		return cmp.Or(s.start(ctx, p), ctx.Err())
 	})
 }
 
