@@ -83,8 +83,8 @@ func followLinks(path string) (string, error) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return "", err
 		}
-		target, err := os.Readlink(path)
-		if err != nil {
+		target, _ := os.Readlink(path) // fails for anything but a link
+		if target == "" {
 			return path, nil
 		}
 		if !filepath.IsAbs(target) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -63,28 +64,47 @@ func sameKey(parent keyPath, a, b string) bool {
 	return a == b
 }
 
-// Get returns a setting as the file has it, a section or a list as YAML. It
-// shows a reference to a secret, and never a secret.
-func Get(dir Dir, key string) (string, error) {
+// Setting is a part of the file.
+type Setting struct {
+	text string
+	node *yaml.Node
+}
+
+// String gives a value as it is, and a section or a list as YAML.
+func (s Setting) String() string { return s.text }
+
+// MarshalJSON keeps numbers, lists and sections what they are.
+func (s Setting) MarshalJSON() ([]byte, error) {
+	var value any
+	if err := s.node.Decode(&value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
+}
+
+// Get returns a setting as the file has it. It shows a reference to a secret,
+// and never a secret.
+func Get(dir Dir, key string) (Setting, error) {
 	data, err := readConfig(dir)
 	if err != nil {
-		return "", err
+		return Setting{}, err
 	}
 	doc, err := parseDocument(dir, data)
 	if err != nil {
-		return "", err
+		return Setting{}, err
 	}
 	doc.hideSecrets()
 	n, path := doc.root, keyPath(SplitKey(key))
 	for i := range path {
 		if n = child(doc.spellOut(n, path[:i]), path[:i], path[i]); n == nil || isNull(n) {
-			return "", fmt.Errorf("%s is not set in %s: check its spelling, or set it with `tfctl config set`", key, dir.File())
+			return Setting{}, fmt.Errorf("%s is not set in %s: check its spelling, or set it with `tfctl config set`", key, dir.File())
 		}
 	}
-	if n.Kind == yaml.ScalarNode {
-		return n.Value, nil
+	setting := Setting{text: n.Value, node: bare(n)}
+	if n.Kind != yaml.ScalarNode {
+		setting.text, err = render(setting.node)
 	}
-	return render(bare(n))
+	return setting, err
 }
 
 func child(n *yaml.Node, at keyPath, key string) *yaml.Node {
