@@ -146,7 +146,7 @@ func word(text string) *yaml.Node {
 func bare(n *yaml.Node) *yaml.Node {
 	n = unalias(n)
 	if isEmpty(n) && n.Kind != yaml.SequenceNode {
-		return &yaml.Node{Kind: yaml.MappingNode}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
 	}
 	copied := &yaml.Node{Kind: n.Kind, Value: n.Value, Tag: n.ShortTag()}
 	for _, e := range entries(n) {
