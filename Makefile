@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION)
 
-.PHONY: build run test bench
+.PHONY: build run test lint bench
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -14,3 +14,16 @@ run: build
 
 test:
 	go test ./...
+
+lint:
+	golangci-lint run ./...
+
+# A peer is someone else's program: it gets a network with only loopback.
+OFFLINE := unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh
+
+# make bench [PICOCLAW=/path/to/picoclaw] [ROWS=regexp] [RUNS=3]
+RUNS ?= 3
+bench: build
+	go build -o bin/bench ./test/bench
+	$(if $(PICOCLAW),$(OFFLINE)) bin/bench -picoclaw '$(PICOCLAW)' -rows '$(value ROWS)' -runs $(RUNS)
+	$(if $(ROWS),,go test -run '^$$' -bench . -benchmem ./actors/... ./adapters/... ./config/... ./messages/... ./runtime/...)
