@@ -1,0 +1,39 @@
+package gate
+
+import (
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// Audience works out what the config grants an audience: its role, and the
+// lower of its level and its channel's. One that the config does not know gets
+// the zero Standing, which denies everything.
+func Audience(cfg *config.Config, audience messages.Audience) messages.Standing {
+	if audience.Channel != messages.Terminal {
+		return messages.Standing{}
+	}
+	return messages.Standing{Role: messages.Owner, Clearance: cfg.Channels[messages.Terminal].Level}
+}
+
+// Of describes a session under the config of this moment. Its clearance is the
+// lowest of its audience's, its agent's ceiling and its own.
+func Of(cfg *config.Config, s *messages.Session) Subject {
+	standing := Audience(cfg, s.Audience)
+	standing.Clearance = min(standing.Clearance, cfg.Agents.ByID[s.Agent].Ceiling, s.Ceiling)
+	return Subject{Standing: standing, Label: s.Label, RaisedBy: s.RaisedBy()}
+}
+
+// Send checks a message once more as it leaves the outbox, since the config
+// may have changed while it waited. It returns what may be sent in its place.
+func Send(cfg *config.Config, out messages.Outgoing) (messages.Outgoing, messages.Decided) {
+	exit := messages.Exit{Name: out.To.Channel, Level: Audience(cfg, out.To).Clearance}
+	decision := Write(Subject{Label: out.Label}, exit)
+	decided := messages.Decided{Session: out.Session, Flow: messages.MessageFlow, Name: out.To.Channel, Label: out.Label, Verdict: decision.Verdict}
+	if !decision.Allowed() {
+		out = messages.Outgoing{
+			Seq: out.Seq, Session: out.Session, To: out.To, Label: messages.Label{Level: messages.Public},
+			Text: "There is a message that this conversation is not cleared for. The owner can read it with `tfctl sessions history`.",
+		}
+	}
+	return out, decided
+}

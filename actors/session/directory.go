@@ -1,0 +1,85 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"triggerfish/actors/supervise"
+	"triggerfish/messages"
+)
+
+// Directory is the way to every session. Its methods are safe for concurrent use.
+type Directory struct {
+	tree  *supervise.Tree
+	store Store
+	world func() *World
+	pid   *actor.PID
+
+	inMemory, inHand atomic.Int64
+	storeDown        atomic.Bool
+}
+
+// NewDirectory makes a directory. world gives the World of the moment.
+func NewDirectory(tree *supervise.Tree, store Store, world func() *World) *Directory {
+	return &Directory{tree: tree, store: store, world: world}
+}
+
+// Start starts the sessions' supervisor, which resumes every unfinished turn.
+func (d *Directory) Start() {
+	d.pid = d.tree.Spawn("directory", "sessions", func() actor.Actor { return &supervisor{Directory: d} })
+}
+
+// Deliver puts a message in a session's inbox, and returns when it is on disk.
+func (d *Directory) Deliver(ctx context.Context, in messages.Inbound) error {
+	switch size := len(in.Text) + len(in.Quoted); {
+	case size > messages.MaxMessageBytes:
+		return fmt.Errorf("the message has %d bytes and the limit is %d: save it as a file and give its path", size, messages.MaxMessageBytes)
+	case strings.TrimSpace(in.Text) == "" && in.Quoted == "":
+		return errors.New("the message is empty: write something")
+	}
+	result := make(chan error, 1)
+	d.tree.Root.Send(d.pid, deliver{in, result})
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Load counts the sessions in memory, and the messages that they have in hand.
+func (d *Directory) Load() (sessions, inHand int) {
+	return int(d.inMemory.Load()), int(d.inHand.Load())
+}
+
+// Stop refuses new messages, lets running turns finish until ctx ends, and
+// stops every session. What is unfinished resumes at the next start.
+func (d *Directory) Stop(ctx context.Context) {
+	drained := make(chan struct{})
+	d.tree.Root.Send(d.pid, drain{drained})
+	select {
+	case <-drained:
+	case <-ctx.Done():
+	}
+	stopped := actor.NewFuture(d.tree.ActorSystem, time.Second)
+	d.tree.Root.RequestWithCustomSender(d.pid, halt{}, stopped.PID())
+	_ = stopped.Wait() // the process is ending either way
+}
+
+func (d *Directory) storeFailed(err error) {
+	if !d.storeDown.Swap(true) {
+		d.tree.Publish(messages.Health{Name: "store", Condition: messages.Down, Cause: err.Error(), Advice: "Work resumes by itself once the store can be written."})
+	}
+}
+
+func (d *Directory) storeWorked() {
+	if d.storeDown.CompareAndSwap(true, false) {
+		d.tree.Publish(messages.Health{Name: "store", Condition: messages.Healthy})
+	}
+}
