@@ -1,0 +1,38 @@
+package runtime
+
+import (
+	"context"
+	"os"
+
+	"triggerfish/adapters/gateway"
+	"triggerfish/messages"
+)
+
+// handleCalls says who answers each method of /rpc.
+func (d *daemon) handleCalls() {
+	g := d.gateway
+	gateway.Handle(g, messages.GetStatus, d.status)
+	gateway.Handle(g, messages.Shutdown, d.requestShutdown)
+	gateway.Handle(g, messages.ReloadConfig, d.reload)
+	gateway.Handle(g, messages.ListSessions, d.sessions.List)
+	gateway.Handle(g, messages.GetSession, d.sessions.Get)
+	gateway.Handle(g, messages.GetHistory, d.sessions.History)
+}
+
+func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
+	cfg := d.world.Load().Config
+	return messages.Status{
+		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),
+		Model: cfg.Models.Primary, Load: d.load(), Health: d.health.list(), Warnings: append([]string{}, cfg.Warnings...),
+	}, nil
+}
+
+func (d *daemon) load() messages.Load {
+	sessions, inHand := d.sessions.Load()
+	return messages.Load{Sessions: sessions, Inbox: inHand, Commits: d.store.Waiting()}
+}
+
+func (d *daemon) requestShutdown(context.Context, messages.None) (messages.None, error) {
+	d.shutdown()
+	return messages.None{}, nil
+}

@@ -1,0 +1,140 @@
+// Package runtime is the one place that knows everything: it builds the
+// adapters that the config names, and plugs them into the supervision tree.
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"triggerfish/actors/session"
+	"triggerfish/actors/supervise"
+	"triggerfish/adapters/document"
+	"triggerfish/adapters/gateway"
+	"triggerfish/adapters/logging"
+	"triggerfish/adapters/metrics"
+	"triggerfish/adapters/secrets"
+	"triggerfish/adapters/store"
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// grace is how long running turns have to finish at shutdown. Those that need
+// longer resume at the next start.
+const grace = 3 * time.Second
+
+type daemon struct {
+	dir       config.Dir
+	started   time.Time
+	listening config.Listener
+	log       *logging.Log
+	store     *store.Store
+	gateway   *gateway.Server
+	tree      *supervise.Tree
+	sessions  *session.Directory
+	health    healthBoard
+	shelf     document.Shelf
+	shutdown  context.CancelFunc
+
+	world     atomic.Pointer[session.World]
+	reloading sync.Mutex
+}
+
+// Run runs the daemon until ctx ends or a client asks it to stop. It reloads
+// the config at each signal on reload, and copies its log to console.
+func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console io.Writer) (err error) {
+	cfg, err := config.Load(dir, secrets.Open(dir))
+	if err != nil {
+		return err
+	}
+	lock, err := claim(dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	d := &daemon{dir: dir, started: time.Now(), listening: cfg.Gateway, log: logging.Open(dir, console)}
+	defer d.log.Close()
+	ctx, d.shutdown = context.WithCancel(ctx)
+	defer d.shutdown()
+	if d.store, err = store.Open(dir.Store()); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.store.Close()) }()
+	if d.gateway, err = gateway.Listen(dir, cfg.Gateway, d.log.Logger()); err != nil {
+		return err
+	}
+	defer d.stop()
+	if err := d.start(cfg); err != nil {
+		return err
+	}
+	for {
+		select {
+		case <-reload:
+			_, _ = d.reload(ctx, messages.None{}) // it reports through the health board
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// claim makes this the only daemon of a data directory.
+func claim(dir config.Dir) (io.Closer, error) {
+	made := os.MkdirAll(dir.Join("data"), 0o700)
+	lock := flock.New(dir.Join("data", "daemon.lock"))
+	locked, err := lock.TryLock()
+	switch err := cmp.Or(made, err); {
+	case err != nil:
+		return nil, fmt.Errorf("%w. The data directory must be writable by this user: mend that, or set TRIGGERFISH_DATA_DIR", err)
+	case !locked:
+		return nil, fmt.Errorf("another triggerfishd is already running on %s. Stop it with `tfctl stop`, or give this one its own TRIGGERFISH_DATA_DIR", dir)
+	}
+	return lock, nil
+}
+
+// start builds the tree:
+//
+//	root
+//	└── sessions          the inbox; starts, restarts and retires
+//	    └── session/<id>  one conversation
+func (d *daemon) start(cfg *config.Config) error {
+	d.tree = supervise.NewTree(d.log.Logger())
+	d.sessions = session.NewDirectory(d.tree, d.store, d.world.Load)
+	if err := d.apply(cfg); err != nil {
+		return err
+	}
+	measured := metrics.New(d.load)
+	d.tree.Subscribe(func(event messages.Event) {
+		d.gateway.Observe(event)
+		measured.Observe(event)
+		d.health.observe(event)
+		logEvent(d.log.Logger(), event)
+	})
+	d.sessions.Start()
+	d.handleCalls()
+	d.gateway.Serve(d.sessions, measured.Handler())
+	d.log.Logger().Info("started", "version", messages.Version, "gateway", d.gateway.Addr(), "model", cfg.Models.Primary.String())
+	return nil
+}
+
+func (d *daemon) stop() {
+	if d.world.Load() != nil { // else it never started
+		within(grace, d.sessions.Stop)
+	}
+	within(time.Second, func(ctx context.Context) { _ = d.gateway.Close(ctx) })
+	d.log.Logger().Info("stopped")
+}
+
+func within(limit time.Duration, do func(context.Context)) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	do(ctx)
+}

@@ -1,0 +1,42 @@
+package runtime
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"triggerfish/messages"
+)
+
+// healthBoard keeps the last word from each part of the daemon.
+type healthBoard struct {
+	mu    sync.Mutex
+	parts map[string]messages.Health
+}
+
+func (b *healthBoard) observe(event messages.Event) {
+	if health, ok := event.(messages.Health); ok {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.parts == nil {
+			b.parts = map[string]messages.Health{}
+		}
+		b.parts[health.Name] = health
+	}
+}
+
+// forget drops the parts that a reload replaces.
+func (b *healthBoard) forget(prefix string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.parts, func(name string, _ messages.Health) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func (b *healthBoard) list() []messages.Health {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	parts := slices.AppendSeq([]messages.Health{}, maps.Values(b.parts))
+	slices.SortFunc(parts, func(a, b messages.Health) int { return strings.Compare(a.Name, b.Name) })
+	return parts
+}

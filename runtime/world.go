@@ -1,0 +1,71 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"triggerfish/actors/router"
+	"triggerfish/actors/session"
+	"triggerfish/adapters/model"
+	"triggerfish/adapters/secrets"
+	"triggerfish/adapters/tool/files"
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// apply builds all that depends on the config, and then swaps it in at once.
+func (d *daemon) apply(cfg *config.Config) error {
+	fileTools, err := files.New(cfg, d.store)
+	if err != nil {
+		return err
+	}
+	d.log.Configure(cfg.LogLevel, slices.Concat(cfg.Secrets, d.gateway.Tokens()))
+	for _, warning := range cfg.Warnings {
+		d.log.Logger().Warn(warning)
+	}
+	d.health.forget("model/")
+	d.world.Store(&session.World{
+		Config:   cfg,
+		Models:   newRouter(cfg.Models, d.tree.Publish),
+		Tools:    fileTools.Tools(),
+		Identity: d.identity,
+		Spill:    fileTools.Spill,
+	})
+	return nil
+}
+
+func newRouter(cfg config.Models, publish func(messages.Event)) *router.Router {
+	providers := map[string]router.Provider{}
+	for name, provider := range cfg.Providers {
+		providers[name] = model.New(provider)
+	}
+	return router.New(cfg, providers, publish)
+}
+
+// identity reads SPINE.md, which only the owner's sessions see.
+func (d *daemon) identity(_ string, role messages.Role) (string, error) {
+	if role == messages.Owner {
+		return d.shelf.Read(d.dir.Join("SPINE.md"))
+	}
+	return d.shelf.Read(d.dir.Join("SPINE.public.md"))
+}
+
+// reload applies the config file whole, or not at all.
+func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, error) {
+	d.reloading.Lock()
+	defer d.reloading.Unlock()
+	cfg, err := config.Load(d.dir, secrets.Open(d.dir))
+	if err == nil {
+		if cfg.Gateway != d.listening {
+			cfg.Warnings = append(cfg.Warnings, "the gateway's new address applies after `tfctl restart`")
+		}
+		err = d.apply(cfg)
+	}
+	if err != nil {
+		d.tree.Publish(messages.Health{Name: "config", Condition: messages.Down, Cause: d.log.Redact(err.Error()), Advice: "The last valid config stays in force until the file is mended."})
+		return messages.Reloaded{}, fmt.Errorf("the daemon keeps its last valid config: %w", err)
+	}
+	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
+	return messages.Reloaded{Warnings: cfg.Warnings}, nil
+}
