@@ -61,7 +61,7 @@ func TestWriteToALowerFolderIsBlocked(t *testing.T) {
 
 func TestGatewayTokenCannotBeRead(t *testing.T) {
 	home := filesHome(t)
-	home.Write("shared/ordinary", "nothing")
+	home.Write("shared/ordinary", "an open file")
 	if err := os.Symlink(home.Dir.GatewayToken(), home.Path("shared/soft")); err != nil {
 		t.Skip(err)
 	}
@@ -69,10 +69,14 @@ func TestGatewayTokenCannotBeRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	chat := home.Chat("main")
+	fileCall(t, chat, `read_file {"path":"~/shared/ordinary"}`, false, "an open file")
 	for _, path := range []string{"~/.triggerfish/data/gateway.token", "../../../data/gateway.token", "~/shared/soft", "~/shared/hard"} {
 		fileCall(t, chat, `read_file {"path":"`+path+`"}`, true, "closed")
 	}
-	fileCall(t, chat, `search_files {"path":"~","pattern":"`+home.Token()[:12]+`","content_search":true,"level":"RESTRICTED"}`, false, "Nothing found")
+	search := `search_files {"path":"~","pattern":"` + home.Token()[:12] + `","content_search":true,"level":"RESTRICTED"}`
+	if found := fileCall(t, chat, search, false, "hard: could not be searched").Results[0].Result; strings.Contains(found, home.Token()) {
+		t.Errorf("a search found the token: %s", found)
+	}
 }
 
 func TestBinaryAndHugeFiles(t *testing.T) {
