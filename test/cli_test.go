@@ -82,19 +82,19 @@ func TestDiveKeepsAKeyOnlyIfItWorks(t *testing.T) {
 	})
 	h := diveHome(t, "")
 	wantCtlFailure(t, h, "no model was found", "dive", "--yes")
-	dive := []string{"dive", "--yes", "--provider", "Anthropic", "--endpoint", model.URL}
-	wantCtlFailure(t, h, "ANTHROPIC_API_KEY", dive...)
-	h.Env = append(h.Env, "ANTHROPIC_API_KEY=bad-key")
+	dive := []string{"dive", "--yes", "--provider", "OpenAI", "--endpoint", model.URL}
+	wantCtlFailure(t, h, "OPENAI_API_KEY", dive...)
+	h.Env = append(h.Env, "OPENAI_API_KEY=bad-key")
 	wantCtlFailure(t, h, "rejected the key", dive...)
 	if left, _ := os.ReadDir(string(h.Dir)); len(left) > 0 {
 		t.Errorf("a failed dive left %v", left)
 	}
 
-	h.Env = append(h.Env, "ANTHROPIC_API_KEY=good-key")
+	h.Env = append(h.Env, "OPENAI_API_KEY=good-key")
 	if strings.Contains(h.MustCtl(dive...)+h.Read(h.Dir.File()), "good-key") {
 		t.Error("the key is on the screen or in the config")
 	}
-	h.Env = append(h.Env, "ANTHROPIC_API_KEY=")
+	h.Env = append(h.Env, "OPENAI_API_KEY=")
 	h.Configure(h.Read(h.Dir.File()))
 	wantPrinted(t, h.MustCtl("ask", "hello"), "You said hello")
 }
