@@ -17,7 +17,7 @@ const claudeMaxTokens = 32000
 
 // claude speaks Anthropic's Messages format.
 type claude struct {
-	client anthropic.Client
+	post   poster
 	vendor vendor
 	tools  toolCache[[]byte]
 }
@@ -25,9 +25,13 @@ type claude struct {
 func newAnthropic(p config.Provider) *claude {
 	c := &claude{vendor: vendorNamed(p.Name)}
 	// NewClient would link in every service that the SDK has.
-	c.client.Options = []option.RequestOption{
+	client := &anthropic.Client{Options: []option.RequestOption{
 		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
 		option.WithMaxRetries(0), option.WithHTTPClient(transport{c.vendor}),
+	}}
+	c.post = func(ctx context.Context, body []byte) (res *http.Response, err error) {
+		err = client.Post(ctx, "v1/messages", nil, &res, option.WithRequestBody("application/json", body))
+		return res, err
 	}
 	c.tools.convert = func(spec *messages.ToolSpec) []byte {
 		return encode(claudeTool{spec.Name, spec.Description, portableSchema(spec.Schema)})
@@ -36,12 +40,12 @@ func newAnthropic(p config.Provider) *claude {
 }
 
 func (c *claude) exchange(ctx context.Context, req *messages.ModelRequest, reply *draft) error {
-	var res *http.Response
-	if err := c.client.Post(ctx, "v1/messages", nil, &res, option.WithRequestBody("application/json", c.encode(req))); err != nil {
+	res, err := c.post(ctx, c.encode(req))
+	if err != nil {
 		return err
 	}
 	stream := claudeStream{draft: reply, vendor: c.vendor}
-	err := reply.read(res, stream.take)
+	err = reply.read(res, stream.take)
 	reply.reasoning = stream.state()
 	return err
 }

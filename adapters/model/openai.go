@@ -16,7 +16,7 @@ import (
 
 // openAI speaks Chat Completions, the format of every compatible vendor.
 type openAI struct {
-	client openai.Client
+	post   poster
 	vendor vendor
 	tools  toolCache[[]byte]
 }
@@ -24,9 +24,13 @@ type openAI struct {
 func newOpenAI(p config.Provider) *openAI {
 	o := &openAI{vendor: vendorNamed(p.Name)}
 	// NewClient would take keys and headers from the environment.
-	o.client.Options = []option.RequestOption{
+	client := &openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
 		option.WithMaxRetries(0), option.WithHTTPClient(transport{o.vendor}),
+	}}
+	o.post = func(ctx context.Context, body []byte) (res *http.Response, err error) {
+		err = client.Post(ctx, "chat/completions", nil, &res, option.WithRequestBody("application/json", body))
+		return res, err
 	}
 	o.tools.convert = func(spec *messages.ToolSpec) []byte {
 		return encode(chatTool{Type: "function", Function: chatFunction{
@@ -37,12 +41,12 @@ func newOpenAI(p config.Provider) *openAI {
 }
 
 func (o *openAI) exchange(ctx context.Context, req *messages.ModelRequest, reply *draft) error {
-	var res *http.Response
-	if err := o.client.Post(ctx, "chat/completions", nil, &res, option.WithRequestBody("application/json", o.encode(req))); err != nil {
+	res, err := o.post(ctx, o.encode(req))
+	if err != nil {
 		return err
 	}
 	stream := chatStream{draft: reply, vendor: o.vendor}
-	err := reply.read(res, stream.take)
+	err = reply.read(res, stream.take)
 	reply.reasoning = stream.state()
 	return err
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"net/netip"
@@ -53,6 +54,10 @@ func isThisMachine(host string) bool {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
+
+// poster sends a request through an SDK's client. It is a closure because a
+// client in a field makes the linker keep the whole SDK, tens of megabytes.
+type poster func(ctx context.Context, body []byte) (*http.Response, error)
 
 // transport lies under all three SDKs. It bounds every body, and turns every
 // status but success into a typed failure, so no redirect is ever followed.

@@ -23,7 +23,7 @@ type anthropicBlock struct {
 }
 
 func (a anthropic) parse(r *http.Request, req *Request) error {
-	req.Key = r.Header.Get("X-Api-Key")
+	req.Key = cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	var body struct {
 		Model     string
 		MaxTokens int `json:"max_tokens"`
