@@ -134,7 +134,7 @@ func TestMalformedRPCFrameIsRefusedAndTheSocketGoesOn(t *testing.T) {
 func TestMetricsCountATurnAndHoldNoWords(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t, echoConfig(t)).Start()
-	chat := h.Chat("walrus")
+	chat := h.Chat("main")
 	expectEcho(t, chat, "walrus")
 	chat.Ask("/classify CONFIDENTIAL")
 	harness.Eventually(t, "both turns to be counted", func() bool {

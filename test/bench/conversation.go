@@ -66,6 +66,7 @@ func (c conversation) turn() error {
 			return err
 		}
 	}
+	c.trial.stall.Reset(stallLimit)
 	return nil
 }
 

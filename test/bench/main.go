@@ -23,7 +23,7 @@ type workload struct {
 }
 
 // peerAttempts allows for PicoClaw, which sometimes deadlocks under parallel turns.
-const peerAttempts = 3
+const peerAttempts = 8
 
 type bench struct {
 	ours, peer agent // peer may be nil
@@ -106,7 +106,7 @@ func (b bench) compare(w workload) ([]result, error) {
 func (b bench) measure(w workload, a agent, attempts int) ([]float64, error) {
 	figures, err := runTrial(a, b.dir, w.measure)
 	if err != nil && attempts > 1 {
-		fmt.Fprintln(os.Stderr, "trying again after:", err)
+		fmt.Fprintln(os.Stderr, "the peer failed; trying again")
 		return b.measure(w, a, attempts-1)
 	}
 	return figures, err

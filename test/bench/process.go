@@ -11,14 +11,21 @@ const mebibyte = 1 << 20
 // process is the id of the process under measurement.
 type process int
 
-// cpu is the user and system time that it has used.
-func (p process) cpu() (time.Duration, error) {
-	proc, err := procfs.NewProc(int(p))
+// cpu is how long its threads have run. The scheduler counts in nanoseconds,
+// where the process's own total moves in steps of 10 ms.
+func (p process) cpu() (total time.Duration, err error) {
+	threads, err := procfs.AllThreads(int(p))
 	if err != nil {
 		return 0, err
 	}
-	stat, err := proc.Stat()
-	return time.Duration(stat.CPUTime() * float64(time.Second)), err
+	for _, thread := range threads {
+		stat, err := thread.Schedstat()
+		if err != nil {
+			return 0, err
+		}
+		total += time.Duration(stat.RunningNanoseconds)
+	}
+	return total, nil
 }
 
 // memory is in MiB. Private memory leaves out the pages that a file backs.

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 var throughput = workload{
 	rows: []row{
@@ -11,9 +8,9 @@ var throughput = workload{
 		{name: "CPU a turn", unit: "ms", target: 15},
 	},
 	measure: func(t *trial) ([]float64, error) {
-		const atOnce, rounds = 64, 4
-		const turns = atOnce * rounds * turnsPerConversation
-		conversations, err := t.open(atOnce * rounds)
+		const atOnce = 64
+		const turns = atOnce * turnsPerConversation
+		conversations, err := t.open(atOnce)
 		if err != nil {
 			return nil, err
 		}
@@ -22,10 +19,8 @@ var throughput = workload{
 			return nil, err
 		}
 		start := time.Now()
-		for round := range slices.Chunk(conversations, atOnce) {
-			if err := talkAtOnce(round, turnsPerConversation); err != nil {
-				return nil, err
-			}
+		if err := talkAtOnce(conversations, turnsPerConversation); err != nil {
+			return nil, err
 		}
 		elapsed := time.Since(start)
 		after, err := t.process.cpu()

@@ -9,17 +9,19 @@ import (
 	"os"
 	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
 const (
-	trialLimit  = time.Minute
-	outputShown = 2000 // bytes of a failed agent's output
+	stallLimit  = 15 * time.Second // without an answer
+	outputShown = 2000             // bytes of a failed agent's output
 )
 
 // trial is one run of a workload: a new home, model and process.
 type trial struct {
-	ctx     context.Context // ends with the process, or at trialLimit
+	ctx     context.Context // ends with the process, or when it stalls
+	stall   *time.Timer
 	agent   agent
 	site    site
 	model   *model
@@ -29,12 +31,13 @@ type trial struct {
 }
 
 func runTrial(a agent, dir string, measure func(*trial) ([]float64, error)) ([]float64, error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, trialLimit)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	t := &trial{ctx: ctx, agent: a, model: new(model)}
+	t := &trial{ctx: ctx, agent: a, model: new(model), stall: time.AfterFunc(stallLimit, cancel)}
+	defer t.stall.Stop()
 	server := httptest.NewServer(t.model)
 	defer server.Close()
 	port, err := freePort()
