@@ -64,6 +64,15 @@ func TestAnEditTouchesOnlyItsValue(t *testing.T) {
 	}
 }
 
+func TestCommentedSettingsStayUnderTheirKey(t *testing.T) {
+	const text = "models: {primary: local/llama3}\nfilesystem:\n  default: PUBLIC\n\n  # paths:\n  #   ~/notes: INTERNAL\n"
+	dir := dirWith(t, text+"# The end\n")
+	err := Set(dir, "gateway.port", "0")
+	if got := contentOf(dir.File()); err != nil || got != text+"gateway:\n  port: 0\n# The end\n" {
+		t.Errorf("%v\n%s", err, got)
+	}
+}
+
 func TestThePrimaryChangesInTwoSteps(t *testing.T) {
 	for _, text := range []string{"", "# soon\n", minimal, full, `{"models": {"primary": "local"}}`, "models:\n  primary:\n    provider: local\n    model: a"} {
 		dir := dirWith(t, text)

@@ -110,7 +110,7 @@ func (s *splicer) add(mapping *yaml.Node, depth int) (written bool, err error) {
 		return true, s.write(len(s.lines)-1, len(s.lines)-1, 0, key, value)
 	}
 	previous := siblings[len(siblings)-2]
-	end := s.endOf(previous)
+	end := s.pastInnerComments(s.endOf(previous), previous.Column)
 	return true, s.write(end, end, previous.Column-1, key, value)
 }
 
@@ -161,6 +161,22 @@ func (s *splicer) endOf(key *yaml.Node) int {
 		indent := len(s.lines[i]) - len(strings.TrimLeft(s.lines[i], " "))
 		goesOn := strings.HasPrefix(content, "- ") || content[0] == '}' || content[0] == ']'
 		if indent < key.Column && !goesOn {
+			break
+		}
+		end = i + 1
+	}
+	return end
+}
+
+// pastInnerComments skips the comments from line end on that are indented under
+// a key at column. They may be settings of that key, waiting to be uncommented.
+func (s *splicer) pastInnerComments(end, column int) int {
+	for i := end; i < len(s.lines); i++ {
+		content := strings.TrimLeft(s.lines[i], " ")
+		if content == "" {
+			continue
+		}
+		if content[0] != '#' || len(s.lines[i])-len(content) < column {
 			break
 		}
 		end = i + 1
