@@ -72,6 +72,16 @@ func TestDiveFindsALocalModelAndOverwritesNothing(t *testing.T) {
 	wantPrinted(t, h.MustCtl("ask", "hello"), "You said hello")
 }
 
+func TestDiveReachesARunningDaemon(t *testing.T) {
+	t.Parallel()
+	h := diveHome(t, `{"id":"llama3.3"}`)
+	h.Configure(harness.ModelConfig(fakemodel.Start(t, parrot).URL))
+	h.Start()
+	stdout, stderr, _ := h.Ctl("dive", "--yes", "--force")
+	wantPrinted(t, stdout+stderr, "picked it up", "new address applies after")
+	wantPrinted(t, h.MustCtl("status"), "ollama/llama3.3")
+}
+
 func TestDiveKeepsAKeyOnlyIfItWorks(t *testing.T) {
 	t.Parallel()
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {

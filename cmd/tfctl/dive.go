@@ -15,10 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"triggerfish/adapters/gateway/client"
 	"triggerfish/adapters/secrets"
 	"triggerfish/config"
-	"triggerfish/messages"
 )
 
 var errWantsDemo = errors.New("the demo was chosen")
@@ -66,7 +64,7 @@ func (d *diver) dive(cmd *cobra.Command, dir config.Dir) error {
 		}
 		fmt.Fprintf(d.out, "Trying %s …\n", excerpt(chosen.provider+"/"+chosen.model))
 		if err = tryModel(cmd.Context(), chosen); err == nil {
-			return d.keep(cmd.Context(), dir, chosen)
+			return d.keep(cmd, dir, chosen)
 		}
 		if d.yes || !interactive() || errors.Is(err, context.Canceled) {
 			return fmt.Errorf("%w\nNothing was saved", err)
@@ -159,7 +157,7 @@ func tryModel(ctx context.Context, chosen offer) error {
 	return nil
 }
 
-func (d *diver) keep(ctx context.Context, dir config.Dir, chosen offer) error {
+func (d *diver) keep(cmd *cobra.Command, dir config.Dir, chosen offer) error {
 	var reference string
 	if chosen.key != "" {
 		name := "provider:" + chosen.provider + ":apiKey"
@@ -176,10 +174,7 @@ func (d *diver) keep(ctx context.Context, dir config.Dir, chosen offer) error {
 		return err
 	}
 	fmt.Fprintf(d.out, "The model answers. Wrote %s.\n", dir.File())
-	if _, err := rpc(ctx, dir, messages.ReloadConfig, messages.None{}); err != nil && !errors.Is(err, client.ErrNotRunning) {
-		return fmt.Errorf("the running daemon did not take the new config: %w. Run `tfctl restart`", err)
-	}
-	return nil
+	return applyToDaemon(cmd, dir)
 }
 
 const spineText = `# Triggerfish
