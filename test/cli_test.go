@@ -181,6 +181,17 @@ func TestPipedChatShowsRisesAndBlocks(t *testing.T) {
 	}
 }
 
+func TestPipedChatStopsAtAFailedCommand(t *testing.T) {
+	t.Parallel()
+	model := fakemodel.Start(t, parrot)
+	h := harness.New(t, harness.ModelConfig(model.URL))
+	stdout, stderr, code := h.CtlStdin("/new\nhello\n/classify RESTRICTD\nmy secret\n", "chat")
+	wantPrinted(t, stdout+stderr, "You said hello", "were not sent")
+	if sent := len(model.Requests()); code != 1 || sent != 1 {
+		t.Errorf("exit %d after %d model calls", code, sent)
+	}
+}
+
 func TestChatOutlivesAStoppedTurnAndAKilledDaemon(t *testing.T) {
 	t.Parallel()
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {

@@ -75,6 +75,7 @@ type repl struct {
 	pending  string // the id of the message being answered
 	stopping bool   // Ctrl-C was pressed during this turn
 	failed   bool   // a message got no answer
+	unheeded bool   // the last line was a slash command, and has not succeeded
 }
 
 func chat(cmd *cobra.Command, talk conversation) error {
@@ -186,6 +187,10 @@ func (r *repl) submit(ctx context.Context, text string) (err error) {
 	case "/quit", "/exit":
 		return io.EOF
 	}
+	if r.unheeded && !interactive() { // the next lines may count on a /classify or a /new
+		return errors.New("a slash command failed, so the lines after it were not sent: mend it and send them again")
+	}
+	r.unheeded = strings.HasPrefix(strings.TrimSpace(text), "/")
 	if len(text) > messages.MaxMessageBytes {
 		err = errors.New("it is over 1 MiB: save it and ask the agent to read the file")
 	} else if r.link == nil {
@@ -218,5 +223,6 @@ func (r *repl) receive(frame messages.Frame) {
 	}
 	if ours && frame.Type.Ends() {
 		r.pending, r.failed = "", r.failed || frame.Type != messages.FrameResponse
+		r.unheeded = r.unheeded && frame.Type != messages.FrameResponse
 	}
 }
