@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 
 	d := &daemon{dir: dir, started: time.Now(), listening: cfg.Gateway, log: logging.Open(dir, console)}
 	defer d.log.Close()
+	log.SetOutput(io.Discard) // libraries write to it, and might quote a prompt
 	ctx, d.shutdown = context.WithCancel(ctx)
 	defer d.shutdown()
 	if d.store, err = store.Open(dir.Store()); err != nil {

@@ -157,6 +157,7 @@ func TestStopSkipsTheQueueAndEveryMessageEndsOnce(t *testing.T) {
 		wantTurn(t, chat.Finish(), "response", "PUBLIC", fmt.Sprint("message ", i))
 	}
 	wantTurn(t, chat.Ask("/clasify RESTRICTED"), "error", "PUBLIC", "no command")
+	wantTurn(t, chat.Ask("/classify: RESTRICTED my pin"), "error", "PUBLIC", "nothing else")
 	wantTurn(t, chat.Ask("/etc/hosts is what?"), "response", "PUBLIC", "heard")
 }
 

@@ -79,13 +79,23 @@ func (r *Router) Complete(ctx context.Context, call Call) (messages.ModelReply, 
 	var last *messages.ModelError
 	for round := 0; ; round++ {
 		ready := longestWait + 1
-		for _, model := range chain {
+		for i, model := range chain {
+			if model == (messages.ModelRef{}) {
+				continue
+			}
 			wait, cause := r.coolDown(model)
 			if wait <= 0 {
 				call.Request.Model = model
 				reply, err := r.attempt(ctx, call, len(chain) > 1)
-				if !errors.As(err, &cause) || !slices.Contains(r.cfg.Retry.Conditions, cause.Fault) {
+				if !errors.As(err, &cause) {
 					return reply, err
+				}
+				if !slices.Contains(r.cfg.Retry.Conditions, cause.Fault) {
+					if i == 0 {
+						return reply, err
+					}
+					chain[i] = messages.ModelRef{} // a broken fallback must not hide the next
+					continue
 				}
 				wait = cause.RetryAfter
 			}

@@ -42,6 +42,7 @@ func TestTwoCallsInARow(t *testing.T) {
 		"unless that would take too long":      {a: faults{{Fault: messages.RateLimited, RetryAfter: time.Hour}}, want: "[a@0s failed failed]"},
 		"a 400 is never retried":               {a: faults{{Fault: messages.BadRequest}}, failover: true, want: "[a@0s failed a@0s ok]"},
 		"pauses double, and retries run out":   {a: faults{down, down, down}, want: "[a@0s a@1s a@3s failed a@3s ok]"},
+		"a broken fallback is passed over":     {a: faults{down, down}, b: faults{{Fault: messages.KeyRejected}}, failover: true, want: "[a@0s b@0s a@1s a@3s ok a@3s ok]"},
 		"each round tries every model":         {a: faults{down, down}, b: faults{down}, failover: true, want: "[a@0s b@0s a@1s b@1s ok a@1s ok]"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -70,10 +70,11 @@ func (a *sessionActor) Receive(c actor.Context) {
 // restore reads the session back. It is the one time that the actor waits for
 // the store, and it has no turn to stop until it is done.
 func (a *sessionActor) restore() {
-	if a.store.Save(a.ctx) != nil { // lets the last incarnation's commits land first
+	err := a.store.Save(a.ctx) // lets the last incarnation's commits land first
+	if a.ctx.Err() != nil {
 		return
 	}
-	var err error
+	supervise.Must(err)
 	a.state, err = load(a.store, a.world(), a.id)
 	supervise.Must(err)
 	a.step(restored{poisoned: a.crashes.Load() >= crashesToSetAside})

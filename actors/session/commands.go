@@ -32,20 +32,21 @@ func init() { // /help reads the list that it is in
 	}
 }
 
-// parseCommand takes a slash and one word of letters as a command, known or
-// not, so that a mistyped /classify never passes for a message. A path such as
-// /etc/hosts is no command.
+// parseCommand takes a slash and a word of letters as a command, known or not,
+// so that a mistyped /classify never passes for a message. A path such as
+// /etc/hosts or /notes.txt is no command.
 func parseCommand(text string) (cmd command, arg string, isCommand bool) {
 	name, found := strings.CutPrefix(strings.TrimSpace(text), "/")
 	if !found {
 		return cmd, "", false
 	}
-	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
-		name, arg = name[:end], strings.TrimSpace(name[end:])
+	if end := strings.IndexFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
+		name, arg = name[:end], name[end:]
 	}
-	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+	if name == "" || strings.IndexAny(arg, "/._-0123456789") == 0 && !strings.EqualFold(name, "classify") {
 		return cmd, "", false
 	}
+	arg = strings.TrimSpace(strings.TrimLeft(arg, ":="))
 	if name = strings.ToLower(name); name == "clear" {
 		name = "new"
 	}

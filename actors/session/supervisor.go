@@ -48,16 +48,10 @@ type child struct {
 	id      messages.SessionID
 	pid     *actor.PID // nil while no actor runs
 	retire  context.CancelFunc
-	pending []ticket
+	pending []uint64 // the messages that it has in hand
 	crashes atomic.Int32
 	probes  int // sent and not answered
 	idle    time.Time
-}
-
-// ticket is a message that a session has in hand.
-type ticket struct {
-	seq uint64
-	ref string
 }
 
 type (
@@ -165,7 +159,7 @@ func (s *supervisor) hold(in *messages.Inbound) {
 		held = &child{id: in.Session}
 		s.children[in.Session] = held
 	}
-	held.pending = append(held.pending, ticket{in.Seq, in.Ref})
+	held.pending = append(held.pending, in.Seq)
 	s.inHand.Add(1)
 }
 
@@ -178,9 +172,10 @@ func (s *supervisor) forward(c actor.Context, msg stored) {
 	}
 	child := s.children[msg.in.Session]
 	switch {
-	case child == nil || !slices.ContainsFunc(child.pending, func(t ticket) bool { return t.seq == msg.in.Seq }):
+	case child == nil || !slices.Contains(child.pending, msg.in.Seq):
 		// The session read it from the inbox and has answered already.
 	case child.pid == nil:
+		child.crashes.Store(0)
 		s.spawn(c, child)
 	default:
 		c.Send(child.pid, received(msg.in))
@@ -222,7 +217,7 @@ func (s *supervisor) stopAll(c actor.Context) {
 func (s *supervisor) release(c actor.Context, id messages.SessionID, seqs []uint64) {
 	if child := s.children[id]; child != nil {
 		before := len(child.pending)
-		child.pending = slices.DeleteFunc(child.pending, func(t ticket) bool { return slices.Contains(seqs, t.seq) })
+		child.pending = slices.DeleteFunc(child.pending, func(seq uint64) bool { return slices.Contains(seqs, seq) })
 		s.inHand.Add(int64(len(child.pending) - before))
 		child.idle = time.Now()
 		if len(child.pending) == 0 && (child.pid == nil || len(s.children) > maxIdle) {
@@ -274,24 +269,17 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor
 }
 
 // tolerate counts a failure against a child's budget. When that is spent, the
-// session cannot even set a message aside; its senders are told, and its inbox
+// session cannot even set a message aside. It is reported as down, and its inbox
 // waits for the next message or the next start.
 func (s *supervisor) tolerate(c actor.Context, child *child) bool {
 	if child.crashes.Add(1) < crashesToGiveUp {
 		return true
 	}
-	const cause = "The session keeps crashing as it starts, and has been stopped. The log has the details."
-	s.tree.Publish(messages.Health{Name: "session/" + string(child.id), Condition: messages.Down, Cause: cause, Advice: "Use another session."})
-	seqs := make([]uint64, len(child.pending))
-	for i, ticket := range child.pending {
-		seqs[i] = ticket.seq
-		s.tree.Publish(messages.TurnEnded{
-			About: messages.About{Session: child.id, Ref: ticket.ref}, Outcome: messages.Failed,
-			Reply: messages.Outgoing{Session: child.id, Text: cause, Label: messages.Label{Level: messages.Public}},
-		})
-	}
+	s.tree.Publish(messages.Health{
+		Name: "session/" + string(child.id), Condition: messages.Down, Cause: "it keeps crashing as it starts",
+		Advice: "The log has the details. Its messages are kept, and tried again with its next one.",
+	})
 	s.stop(c, child)
-	s.release(c, child.id, seqs)
 	return false
 }
 

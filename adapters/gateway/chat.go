@@ -85,7 +85,7 @@ func (s *Server) deliver(data []byte, in messages.Inbound) (id string, err error
 	switch frame.Type {
 	case messages.FrameMessage:
 		if strings.TrimSpace(frame.Content) == "" && frame.Quoted == "" {
-			return frame.ID, errors.New(`the message is empty: put its text in "content"`)
+			return frame.ID, errors.New(`the message is empty: give it some text (in a frame, as "content")`)
 		}
 		in.Text, in.Quoted = frame.Content, frame.Quoted
 	case messages.FrameCancel:

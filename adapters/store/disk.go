@@ -18,7 +18,7 @@ type disk struct {
 }
 
 func (d *disk) admit(bytes int64) error {
-	if d.credit -= bytes; d.credit > 0 && time.Since(d.checked) < 100*time.Millisecond {
+	if d.credit -= bytes; bytes == 0 || d.credit > 0 && time.Since(d.checked) < 100*time.Millisecond {
 		return nil
 	}
 	free, err := d.free(d.dir)

@@ -28,7 +28,7 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot make the store: %w", err)
 	}
 	disk := &disk{dir: dir, free: freeBytes}
-	if err := disk.admit(0); err != nil {
+	if err := disk.admit(1); err != nil {
 		return nil, err
 	}
 	if err := removeEmptyLogs(dir); err != nil {
