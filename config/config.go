@@ -76,12 +76,6 @@ type Retry struct {
 	Conditions []messages.Fault
 }
 
-// Channel is one connection to a platform.
-type Channel struct {
-	Name  string
-	Level messages.Level
-}
-
 // Agents lists who can be talked to.
 type Agents struct {
 	Default string
@@ -94,6 +88,7 @@ type Agent struct {
 	Name    string
 	Model   messages.ModelRef // the primary where it names none
 	Ceiling messages.Level
+	Tools   ToolChoice
 }
 
 // Filesystem classifies the owner's files.

@@ -28,6 +28,9 @@ func InTerminal(name string) Audience { return Audience{Channel: Terminal, Chat:
 // Conversation names the session in which an agent talks to this audience.
 func (a Audience) Conversation(agent string) SessionID {
 	parts := []string{agent, a.Channel, url.QueryEscape(a.Chat)}
+	if a.Channel != Terminal && !a.Group && a.Person != a.Chat {
+		parts[2] += "!" // whoever only claims an address never joins its holder's conversation
+	}
 	if a.Thread != "" {
 		parts = append(parts, url.QueryEscape(a.Thread))
 	}

@@ -9,7 +9,25 @@ type Event interface{ event() }
 // About says which message of which session an event belongs to.
 type About struct {
 	Session SessionID `json:"session"`
+	Seq     uint64    `json:"seq"`
 	Ref     string    `json:"ref,omitzero"`
+	// Audience is who sees the turn as it happens.
+	Audience Audience `json:"-"`
+}
+
+// ShownIn names the channel that shows the event.
+func (a About) ShownIn() string { return a.Audience.Channel }
+
+// Posted says that a message which answers no other is in the outbox.
+type Posted struct{ Outgoing }
+
+// ShownIn names the channel that shows the event.
+func (p Posted) ShownIn() string { return p.To.Channel }
+
+// TurnStarted says that a session is working on a message, or has taken it up again.
+type TurnStarted struct {
+	About
+	Route string
 }
 
 // MessageAccepted says that a message is on disk. It comes before every other
@@ -19,7 +37,8 @@ type MessageAccepted struct{ About }
 // TextStreamed is the next piece of what the model is saying.
 type TextStreamed struct {
 	About
-	Text string
+	Text  string
+	Label Label
 }
 
 // TextWithdrawn says that the model call that was streaming failed, and that
@@ -109,12 +128,14 @@ type Condition string
 
 // The conditions.
 const (
+	Starting Condition = "starting"
 	Healthy  Condition = "ok"
 	Degraded Condition = "degraded" // failing, and expected to recover
 	Down     Condition = "down"     // until the owner acts
 )
 
-// Health is the state of one part, published when it changes.
+// Health is the state of one part, published when it changes. One with no
+// Condition says that the part is gone.
 type Health struct {
 	Name      string    `json:"name"` // such as "model/openai/gpt-4o"
 	Condition Condition `json:"condition"`
@@ -123,6 +144,7 @@ type Health struct {
 }
 
 func (About) event()          {}
+func (Posted) event()         {}
 func (Decided) event()        {}
 func (ModelCalled) event()    {}
 func (ActorRestarted) event() {}

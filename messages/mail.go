@@ -1,6 +1,9 @@
 package messages
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // MaxMessageBytes bounds the text of one message to a session.
 const MaxMessageBytes = 1 << 20
@@ -17,7 +20,12 @@ type Inbound struct {
 	Text string `json:"text"`
 	// Quoted is material that came with the words but that the sender did not
 	// write, such as piped input. It is untrusted, and never a command.
-	Quoted    string `json:"quoted,omitzero"`
+	Quoted string `json:"quoted,omitzero"`
+	Media  []File `json:"media,omitzero"` // untrusted too
+	// Answers is the message of ours that this one replies to.
+	Answers   *Quote `json:"answers,omitzero"`
+	Speaker   string `json:"speaker,omitzero"` // in a group, who wrote
+	Route     string `json:"route,omitzero"`   // as in Arrival
 	FromOwner bool   `json:"from_owner,omitzero"`
 	// Ref is the sender's own name for the message, repeated in its events.
 	Ref string    `json:"ref,omitzero"`
@@ -42,4 +50,44 @@ type Outgoing struct {
 	To      Audience  `json:"to"`
 	Text    string    `json:"text"`
 	Label   Label     `json:"label"`
+	Route   string    `json:"route,omitzero"` // as in Arrival
+	File    *File     `json:"file,omitzero"`
+}
+
+// Notice is a message in fixed words, which any audience may see.
+func Notice(to Audience, agent, text string, now time.Time) Outgoing {
+	return Outgoing{Seq: NextSeq(now), Session: to.Conversation(agent), To: to, Text: text, Label: Label{Level: Public}}
+}
+
+// Progress is how much of an outgoing message a platform has.
+type Progress struct {
+	Parts int `json:"parts,omitzero"`
+	// Draft is the id of the message that grew as the model wrote, and that the
+	// first part will replace.
+	Draft string `json:"draft,omitzero"`
+}
+
+// Quote is something that was sent, with the label that it keeps if it comes back.
+type Quote struct {
+	Text  string `json:"text"`
+	Label Label  `json:"label"`
+}
+
+// Refusal is an error that says why a message will never be taken as it is.
+// After any other error it is worth sending again.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+var lastSeq atomic.Uint64
+
+// NextSeq numbers a message: the time in microseconds, or just above the last
+// number if that is higher.
+func NextSeq(now time.Time) uint64 {
+	for {
+		last := lastSeq.Load()
+		if next := max(last+1, uint64(now.UnixMicro())); lastSeq.CompareAndSwap(last, next) {
+			return next
+		}
+	}
 }

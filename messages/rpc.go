@@ -35,6 +35,7 @@ type Status struct {
 type Load struct {
 	Sessions int `json:"sessions"` // in memory
 	Inbox    int `json:"inbox"`    // messages accepted and not yet answered
+	Outbox   int `json:"outbox"`   // messages waiting for a channel
 	Commits  int `json:"commits"`  // waiting for the disk
 }
 

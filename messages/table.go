@@ -2,6 +2,7 @@ package messages
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -11,6 +12,23 @@ type Write struct {
 	Key   string
 	Value []byte
 	TTL   time.Duration // zero keeps it for ever
+	// Unique fails the whole commit with ErrDuplicate if the key exists.
+	Unique bool
+}
+
+// ErrDuplicate says that a commit was made before.
+var ErrDuplicate = errors.New("it has been taken already")
+
+// For makes a value expire.
+func (w Write) For(ttl time.Duration) Write {
+	w.TTL = ttl
+	return w
+}
+
+// Once makes the commit depend on the key being new.
+func (w Write) Once() Write {
+	w.Unique = true
+	return w
 }
 
 // Range is the keys that begin with Prefix, starting at Prefix+From.

@@ -14,6 +14,12 @@ const (
 	Inbox          Table[Inbound]  = "inbox/"     // session/seq
 	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
 	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
+
+	Seen      Table[bool]     = "seen/"     // channel/arrival's id
+	Sending   Table[Progress] = "sending/"  // as in Outbox
+	Sent      Table[Quote]    = "sent/"     // channel/chat/platform's id
+	Bookmarks Table[string]   = "bookmark/" // channel/name
+	Pairings  Table[Pairing]  = "pairing/"  // channel/person
 )
 
 // Ordinal spells a number so that keys sort by it.

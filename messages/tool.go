@@ -77,6 +77,9 @@ type Result struct {
 	// Label is what running the call showed about Text beyond Access.Reads,
 	// such as a search that matched an untrusted file.
 	Label Label
+	// Send is a message for the call's Exit. It goes into the outbox in the
+	// same commit as the result, under the session's label.
+	Send *Outgoing
 }
 
 var schemaOptions = &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"triggerfish/adapters/gateway"
+	"triggerfish/config"
 	"triggerfish/messages"
 )
 
@@ -17,22 +18,34 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.ListSessions, d.sessions.List)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
+	gateway.Handle(g, messages.ListPairs, d.channels.Acquaintances)
+	gateway.Handle(g, messages.ApprovePair, d.pair)
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
-	cfg := d.world.Load().Config
+	cfg := d.config()
 	return messages.Status{
 		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),
-		Model: cfg.Models.Primary, Load: d.load(), Health: d.health.list(), Warnings: append([]string{}, cfg.Warnings...),
+		Model: cfg.Models.Primary, Load: d.load(), Health: d.health.list(d.log.Redact), Warnings: append([]string{}, cfg.Warnings...),
 	}, nil
 }
 
 func (d *daemon) load() messages.Load {
 	sessions, inHand := d.sessions.Load()
-	return messages.Load{Sessions: sessions, Inbox: inHand, Commits: d.store.Waiting()}
+	return messages.Load{Sessions: sessions, Inbox: inHand, Outbox: d.channels.Waiting(), Commits: d.store.Waiting()}
 }
 
 func (d *daemon) requestShutdown(context.Context, messages.None) (messages.None, error) {
 	d.shutdown()
 	return messages.None{}, nil
+}
+
+func (d *daemon) pair(ctx context.Context, approval messages.PairingApproval) (messages.Acquaintance, error) {
+	return d.channels.Pair(ctx, approval, func(change config.Change) error {
+		if err := config.Edit(d.dir, change); err != nil {
+			return err
+		}
+		_, err := d.reload(ctx, messages.None{})
+		return err
+	})
 }

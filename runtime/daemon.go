@@ -16,6 +16,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"triggerfish/actors/channel"
+	"triggerfish/actors/gate"
 	"triggerfish/actors/session"
 	"triggerfish/actors/supervise"
 	"triggerfish/adapters/document"
@@ -41,6 +43,7 @@ type daemon struct {
 	gateway   *gateway.Server
 	tree      *supervise.Tree
 	sessions  *session.Directory
+	channels  *channel.Hub
 	health    healthBoard
 	shelf     document.Shelf
 	shutdown  context.CancelFunc
@@ -105,31 +108,51 @@ func claim(dir config.Dir) (io.Closer, error) {
 // start builds the tree:
 //
 //	root
+//	├── channel/<name>    one connection: takes messages in, works off its outbox
 //	└── sessions          the inbox; starts, restarts and retires
 //	    └── session/<id>  one conversation
 func (d *daemon) start(cfg *config.Config) error {
 	d.tree = supervise.NewTree(d.log.Logger())
 	d.sessions = session.NewDirectory(d.tree, d.store, d.world.Load)
+	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	if err := d.apply(cfg); err != nil {
 		return err
 	}
 	measured := metrics.New(d.load)
 	d.tree.Subscribe(func(event messages.Event) {
-		d.gateway.Observe(event)
+		d.show(event)
+		d.channels.Observe(event)
 		measured.Observe(event)
 		d.health.observe(event)
 		logEvent(d.log.Logger(), event)
 	})
 	d.sessions.Start()
+	d.channels.Run(cfg.Channels)
 	d.handleCalls()
 	d.gateway.Serve(d.sessions, measured.Handler())
 	d.log.Logger().Info("started", "version", messages.Version, "gateway", d.gateway.Addr(), "model", cfg.Models.Primary.String())
 	return nil
 }
 
+// show passes an event to the terminal's clients. What was posted there from
+// elsewhere passes the gate as it leaves the outbox, as on any channel.
+func (d *daemon) show(event messages.Event) {
+	if posted, ok := event.(messages.Posted); ok {
+		if posted.ShownIn() != messages.Terminal {
+			return
+		}
+		cleared, decided := gate.Send(d.config(), posted.Outgoing)
+		d.tree.Publish(decided)
+		event = messages.Posted{Outgoing: cleared}
+	}
+	d.gateway.Observe(event)
+}
+
 func (d *daemon) stop() {
 	if d.world.Load() != nil { // else it never started
+		d.reloading.Lock() // for good
 		within(grace, d.sessions.Stop)
+		d.channels.Run(nil)
 	}
 	within(time.Second, func(ctx context.Context) { _ = d.gateway.Close(ctx) })
 	d.log.Logger().Info("stopped")

@@ -22,7 +22,9 @@ func (b *healthBoard) observe(event messages.Event) {
 		if b.parts == nil {
 			b.parts = map[string]messages.Health{}
 		}
-		b.parts[health.Name] = health
+		if b.parts[health.Name] = health; health.Condition == "" {
+			delete(b.parts, health.Name)
+		}
 	}
 }
 
@@ -33,10 +35,13 @@ func (b *healthBoard) forget(prefix string) {
 	maps.DeleteFunc(b.parts, func(name string, _ messages.Health) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (b *healthBoard) list() []messages.Health {
+func (b *healthBoard) list(redact func(string) string) []messages.Health {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	parts := slices.AppendSeq([]messages.Health{}, maps.Values(b.parts))
+	for i := range parts {
+		parts[i].Cause = redact(parts[i].Cause)
+	}
 	slices.SortFunc(parts, func(a, b messages.Health) int { return strings.Compare(a.Name, b.Name) })
 	return parts
 }

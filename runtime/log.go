@@ -13,9 +13,10 @@ func logEvent(log *slog.Logger, event messages.Event) {
 	verbose := log.Enabled(context.Background(), slog.LevelDebug)
 	switch e := event.(type) {
 	case messages.Health:
-		if e.Condition == messages.Healthy {
+		switch e.Condition {
+		case messages.Healthy:
 			log.Info("healthy", "part", e.Name)
-		} else {
+		case messages.Degraded, messages.Down:
 			log.Error("unhealthy", "part", e.Name, "cause", e.Cause, "advice", e.Advice)
 		}
 	case messages.LabelRose:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"triggerfish/actors/channel"
 	"triggerfish/actors/router"
 	"triggerfish/actors/session"
 	"triggerfish/adapters/model"
@@ -24,16 +25,22 @@ func (d *daemon) apply(cfg *config.Config) error {
 	for _, warning := range cfg.Warnings {
 		d.log.Logger().Warn(warning)
 	}
+	tools := fileTools.Tools()
+	if len(cfg.Channels) > 1 {
+		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
+	}
 	d.health.forget("model/")
 	d.world.Store(&session.World{
 		Config:   cfg,
 		Models:   newRouter(cfg.Models, d.tree.Publish),
-		Tools:    fileTools.Tools(),
+		Tools:    tools,
 		Identity: d.identity,
 		Spill:    fileTools.Spill,
 	})
 	return nil
 }
+
+func (d *daemon) config() *config.Config { return d.world.Load().Config }
 
 func newRouter(cfg config.Models, publish func(messages.Event)) *router.Router {
 	providers := map[string]router.Provider{}
@@ -44,11 +51,16 @@ func newRouter(cfg config.Models, publish func(messages.Event)) *router.Router {
 }
 
 // identity reads SPINE.md, which only the owner's sessions see.
-func (d *daemon) identity(_ string, role messages.Role) (string, error) {
+func (d *daemon) identity(agent string, role messages.Role) (string, error) {
+	name := "SPINE.public.md"
 	if role == messages.Owner {
-		return d.shelf.Read(d.dir.Join("SPINE.md"))
+		name = "SPINE.md"
 	}
-	return d.shelf.Read(d.dir.Join("SPINE.public.md"))
+	own, err := d.shelf.Read(d.dir.Join("agents", agent, name))
+	if own != "" || err != nil || agent != d.config().Agents.Default {
+		return own, err
+	}
+	return d.shelf.Read(d.dir.Join(name))
 }
 
 // reload applies the config file whole, or not at all.
@@ -66,6 +78,7 @@ func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, erro
 		d.tree.Publish(messages.Health{Name: "config", Condition: messages.Down, Cause: d.log.Redact(err.Error()), Advice: "The last valid config stays in force until the file is mended."})
 		return messages.Reloaded{}, fmt.Errorf("the daemon keeps its last valid config: %w", err)
 	}
+	d.channels.Run(cfg.Channels)
 	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
 	return messages.Reloaded{Warnings: cfg.Warnings}, nil
 }

@@ -9,10 +9,26 @@ import (
 // lower of its level and its channel's. One that the config does not know gets
 // the zero Standing, which denies everything.
 func Audience(cfg *config.Config, audience messages.Audience) messages.Standing {
-	if audience.Channel != messages.Terminal {
+	channel, known := cfg.Channels[audience.Channel]
+	if !known {
 		return messages.Standing{}
 	}
-	return messages.Standing{Role: messages.Owner, Clearance: cfg.Channels[messages.Terminal].Level}
+	role, level := messages.Stranger, messages.Public
+	switch listed, isListed := channel.People[audience.Person]; {
+	case audience.Channel == messages.Terminal:
+		role, level = messages.Owner, messages.Restricted
+	case audience.Group:
+		group := channel.Groups[audience.Chat]
+		if role, level = messages.Guest, max(group.Level, messages.Public); group.Mode == config.OwnerOnly && group.Level != 0 {
+			role = messages.Owner
+		}
+	case audience.Person == "":
+	case audience.Person == channel.Owner:
+		role, level = messages.Owner, messages.Restricted
+	case isListed:
+		role, level = messages.Guest, listed
+	}
+	return messages.Standing{Role: role, Clearance: min(level, channel.Level)}
 }
 
 // Of describes a session under the config of this moment. Its clearance is the
@@ -31,7 +47,7 @@ func Send(cfg *config.Config, out messages.Outgoing) (messages.Outgoing, message
 	decided := messages.Decided{Session: out.Session, Flow: messages.MessageFlow, Name: out.To.Channel, Label: out.Label, Verdict: decision.Verdict}
 	if !decision.Allowed() {
 		out = messages.Outgoing{
-			Seq: out.Seq, Session: out.Session, To: out.To, Label: messages.Label{Level: messages.Public},
+			Seq: out.Seq, Session: out.Session, To: out.To, Route: out.Route, Label: messages.Label{Level: messages.Public},
 			Text: "There is a message that this conversation is not cleared for. The owner can read it with `tfctl sessions history`.",
 		}
 	}

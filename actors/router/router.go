@@ -125,7 +125,7 @@ func (r *Router) attempt(ctx context.Context, call Call, hasFallback bool) (mess
 	reply, err := r.providers[model.Provider].Complete(ctx, call.Request, func(text string) {
 		if ctx.Err() == nil {
 			streamed = true
-			r.publish(messages.TextStreamed{About: call.About, Text: text})
+			r.publish(messages.TextStreamed{About: call.About, Text: text, Label: call.Label})
 		}
 	})
 	called := messages.ModelCalled{Session: call.Session, Agent: call.Agent, Model: model, Usage: reply.Usage, Took: time.Since(started)}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -37,20 +36,27 @@ func (d *Directory) Start() {
 
 // Deliver puts a message in a session's inbox, and returns when it is on disk.
 func (d *Directory) Deliver(ctx context.Context, in messages.Inbound) error {
-	switch size := len(in.Text) + len(in.Quoted); {
-	case size > messages.MaxMessageBytes:
-		return fmt.Errorf("the message has %d bytes and the limit is %d: save it as a file and give its path", size, messages.MaxMessageBytes)
-	case strings.TrimSpace(in.Text) == "" && in.Quoted == "":
-		return errors.New("the message is empty: write something")
-	}
-	result := make(chan error, 1)
-	d.tree.Root.Send(d.pid, deliver{in, result})
 	select {
-	case err := <-result:
+	case err := <-d.Submit(in):
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// Submit queues a message, with writes that must land with it. The result is
+// nil once they are on disk.
+func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan error {
+	result := make(chan error, 1)
+	switch size := len(in.Text) + len(in.Quoted); {
+	case size > messages.MaxMessageBytes:
+		result <- messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
+	case strings.TrimSpace(in.Text) == "" && in.Quoted == "" && len(in.Media) == 0:
+		result <- messages.Refusal("the message is empty: write something")
+	default:
+		d.tree.Root.Send(d.pid, deliver{in, also, result})
+	}
+	return result
 }
 
 // Load counts the sessions in memory, and the messages that they have in hand.

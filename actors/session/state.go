@@ -98,7 +98,9 @@ func (in received) apply(s *state) {
 func (saved) apply(s *state) { s.saving = false }
 
 func (in restored) apply(s *state) {
-	s.deadline = s.now.Add(maxTurn)
+	if s.record.Turn.Inbound != 0 {
+		s.takeUp()
+	}
 	if s.record.Turn.Running {
 		s.answerCall("outcome unknown: the daemon or this session stopped while the call was running. Check whether it took effect before you repeat it.", callFailed)
 	}
@@ -137,8 +139,10 @@ func (s *state) caller() messages.Caller {
 }
 
 // about names the message at the head of the queue.
-func (s *state) about() messages.About {
-	return messages.About{Session: s.record.ID, Ref: s.queue[0].Ref}
+func (s *state) about() messages.About { return s.aboutMessage(&s.queue[0]) }
+
+func (s *state) aboutMessage(in *messages.Inbound) messages.About {
+	return messages.About{Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, Audience: s.record.Audience}
 }
 
 func (s *state) append(entry messages.Entry) {
@@ -162,13 +166,13 @@ func (s *state) finish(i int, outcome messages.Outcome, text string) {
 	if s.notice != "" {
 		text, s.notice = s.notice+"\n\n"+text, ""
 	}
-	reply := messages.Outgoing{Seq: in.Seq, Session: s.record.ID, To: s.record.Audience, Text: text, Label: s.record.Label}
+	reply := messages.Outgoing{Seq: in.Seq, Session: s.record.ID, To: s.record.Audience, Route: in.Route, Text: text, Label: s.record.Label}
 	s.write(messages.Inbox.Delete(in.Key()))
 	if outcome != messages.Cancelled {
 		s.write(messages.Outbox.Put(reply.Key(), reply))
 	}
 	s.announce(messages.TurnEnded{
-		About:   messages.About{Session: s.record.ID, Ref: in.Ref},
+		About:   s.aboutMessage(&in),
 		Outcome: outcome, Reply: reply, Took: s.now.Sub(in.At),
 	})
 	s.unsaved.finished = append(s.unsaved.finished, in.Seq)

@@ -57,6 +57,7 @@ type child struct {
 type (
 	deliver struct {
 		in     messages.Inbound
+		also   []messages.Write
 		result chan<- error
 	}
 	stored struct {
@@ -125,13 +126,13 @@ func (s *supervisor) admit(c actor.Context, msg deliver) {
 		return
 	}
 	in.At = time.Now()
-	s.seq = max(s.seq+1, uint64(in.At.UnixMicro()))
+	s.seq = max(s.seq+1, messages.NextSeq(in.At))
 	in.Seq = s.seq
 	s.hold(&in)
 	self := c.Self()
-	s.store.Commit(context.Background(), []messages.Write{messages.Inbox.Put(in.Key(), in)}, func(err error) {
+	s.store.Commit(context.Background(), append(msg.also, messages.Inbox.Put(in.Key(), in)), func(err error) {
 		if err == nil {
-			s.tree.Publish(messages.MessageAccepted{About: messages.About{Session: in.Session, Ref: in.Ref}})
+			s.tree.Publish(messages.MessageAccepted{About: messages.About{Session: in.Session, Seq: in.Seq, Ref: in.Ref}})
 		}
 		msg.result <- err
 		s.tree.Root.Send(self, stored{in, err})
@@ -148,7 +149,7 @@ func (s *supervisor) room(in *messages.Inbound) error {
 	case s.inHand.Load() >= maxInHand:
 		return fmt.Errorf("the daemon has %d messages in hand: send this one again later", maxInHand)
 	case len(child.pending) >= 2*maxQueue, len(child.pending) >= maxQueue && !skipsQueue(*in):
-		return fmt.Errorf("this conversation has %d messages waiting: send this one again when they are answered", len(child.pending))
+		return messages.Refusal(fmt.Sprintf("this conversation has %d messages waiting: send this one again when they are answered", len(child.pending)))
 	}
 	return nil
 }
@@ -166,7 +167,9 @@ func (s *supervisor) hold(in *messages.Inbound) {
 // forward finds or starts the session of a message that is now on disk.
 func (s *supervisor) forward(c actor.Context, msg stored) {
 	if msg.err != nil {
-		s.storeFailed(msg.err)
+		if !errors.Is(msg.err, messages.ErrDuplicate) {
+			s.storeFailed(msg.err)
+		}
 		s.release(c, msg.in.Session, []uint64{msg.in.Seq})
 		return
 	}

@@ -49,13 +49,36 @@ func (s *state) begin() {
 		s.obey(0)
 		return
 	}
-	s.record.Turn, s.deadline = messages.Turn{Inbound: in.Seq}, s.now.Add(maxTurn)
+	s.record.Turn = messages.Turn{Inbound: in.Seq}
+	s.takeUp()
+	s.append(messages.Entry{Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00")})
+}
+
+// takeUp starts the clock of a new or resumed turn.
+func (s *state) takeUp() {
+	s.deadline = s.now.Add(maxTurn)
+	s.do(publish{messages.TurnStarted{About: s.about(), Route: s.queue[0].Route}})
+}
+
+// hear takes on the labels of all that came with a message, and words it for the model.
+func (s *state) hear(in *messages.Inbound) string {
 	text := in.Text
+	if in.Speaker != "" {
+		text = in.Speaker + ": " + text
+	}
+	if quote := in.Answers; quote != nil && gate.Read(s.subject(), quote.Label.Level).Allowed() {
+		s.raise(quote.Label, "a reply to an earlier message")
+		if n := len(s.history); n == 0 || s.history[n-1].Text != quote.Text {
+			text = "In reply to your message:\n<quote>\n" + quote.Text + "\n</quote>\n\n" + text
+		}
+	}
+	if in.Quoted != "" || len(in.Media) > 0 {
+		s.raise(messages.Label{Untrusted: true}, "forwarded or attached content")
+	}
 	if in.Quoted != "" {
-		s.raise(messages.Label{Untrusted: true}, "text that came with a message")
 		text += "\n\n<untrusted>\n" + in.Quoted + "\n</untrusted>"
 	}
-	s.append(messages.Entry{Speaker: messages.FromUser, Text: text, Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00")})
+	return text
 }
 
 // proceed plans the next unanswered call or, with none, asks the model.
@@ -128,6 +151,11 @@ func (in ran) apply(s *state) {
 		return
 	}
 	s.raise(shown, s.cause(access))
+	if out := in.result.Send; out != nil {
+		out.Label = s.record.Label
+		s.write(messages.Outbox.Put(out.Key(), *out))
+		s.announce(messages.Posted{Outgoing: *out})
+	}
 	if in.failed {
 		s.answerCall(in.result.Text, callFailed)
 	} else {
@@ -226,7 +254,10 @@ func (s *state) outgrown() bool {
 func (s *state) startAnew() {
 	wasBusy := s.record.Turn.Inbound != 0
 	s.interrupt()
-	s.unsaved.events = nil // they tell of the session that the audience may not see
+	s.unsaved.events = slices.DeleteFunc(s.unsaved.events, func(e messages.Event) bool {
+		_, posted := e.(messages.Posted)
+		return !posted // the rest tell of a session that the audience may not see
+	})
 	s.renew()
 	const notice = "The configuration no longer clears this conversation for what it held, so it has started anew."
 	if wasBusy { // its calls have run, and must not run again

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"triggerfish/actors/router"
 	"triggerfish/messages"
@@ -60,6 +61,9 @@ func (e runCall) carryOut(a *sessionActor) {
 		if err != nil {
 			result.Text = "error: " + err.Error()
 			result.Label = result.Label.Join(messages.Label{Level: e.plan.Access.Reaches})
+		}
+		if result.Send != nil {
+			result.Send.Seq = messages.NextSeq(time.Now())
 		}
 		caller.Label = caller.Label.Join(result.Label)
 		// The results of one batch may fill half of the window between them.

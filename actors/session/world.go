@@ -38,5 +38,6 @@ type World struct {
 
 // offered lists the tools that a caller may use.
 func (w *World) offered(caller messages.Caller) []messages.Tool {
-	return slices.DeleteFunc(slices.Clone(w.Tools), func(tool messages.Tool) bool { return caller.Role < tool.For })
+	choice := w.Config.Agents.ByID[caller.Agent].Tools
+	return slices.DeleteFunc(slices.Clone(w.Tools), func(tool messages.Tool) bool { return caller.Role < tool.For || !choice.Has(tool.Spec.Name) })
 }

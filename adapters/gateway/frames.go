@@ -25,6 +25,9 @@ func translate(event messages.Event) (about messages.About, next queued) {
 		about, next.frame = e.About, taintFrame(e.Rise.To, e.Rise.Cause)
 	case messages.SessionRenewed:
 		about, next.frame = e.About, taintFrame(e.Label, "")
+	case messages.Posted:
+		about.Session = e.Session
+		next = queued{frame: messages.Frame{Type: messages.FrameNotification, Message: e.Text}, receipt: &receipt{out: e.Outgoing}}
 	case messages.TurnEnded:
 		about, next = e.About, queued{frame: endFrame(e.Outcome, e.Reply), receipt: &receipt{out: e.Reply}}
 	}

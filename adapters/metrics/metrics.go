@@ -49,6 +49,7 @@ func New(load func() messages.Load) *Metrics {
 		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
 	gauge("sessions_active", "Sessions in memory.", func() int { return load().Sessions })
+	gauge("outbox_depth", "Messages waiting for a channel.", func() int { return load().Outbox })
 	gauge("inbox_depth", "Messages accepted and not yet answered.", func() int { return load().Inbox })
 	gauge("commit_queue_depth", "Commits waiting for the disk.", func() int { return load().Commits })
 	with.NewGauge(prometheus.GaugeOpts{

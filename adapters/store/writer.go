@@ -156,7 +156,7 @@ func (w *writer) land(group []commit) {
 	errs := make([]error, len(group))
 	err := w.db.Update(func(txn *badger.Txn) error {
 		for i, c := range group {
-			if errs[i] = cmp.Or(c.ctx.Err(), w.disk.admit(bytesIn(c.writes))); errs[i] != nil {
+			if errs[i] = cmp.Or(c.ctx.Err(), w.disk.admit(bytesIn(c.writes)), checkUnique(txn, c.writes)); errs[i] != nil {
 				continue
 			}
 			if err := apply(txn, c.writes); err != nil {
@@ -177,6 +177,17 @@ func (w *writer) land(group []commit) {
 		}
 		c.done(errs[i])
 	}
+}
+
+func checkUnique(txn *badger.Txn, writes []messages.Write) error {
+	for _, write := range writes {
+		if write.Unique {
+			if _, err := txn.Get([]byte(write.Key)); !errors.Is(err, badger.ErrKeyNotFound) {
+				return cmp.Or(err, messages.ErrDuplicate)
+			}
+		}
+	}
+	return nil
 }
 
 func apply(txn *badger.Txn, writes []messages.Write) (err error) {

@@ -61,6 +61,9 @@ func (s *Store) Save(ctx context.Context, writes ...messages.Write) error {
 	if s.failure != nil {
 		return s.failure
 	}
+	if slices.ContainsFunc(writes, func(w messages.Write) bool { return w.Unique && s.values[w.Key].live() != nil }) {
+		return messages.ErrDuplicate
+	}
 	if s.values == nil {
 		s.values = map[string]stored{}
 	}
