@@ -113,6 +113,10 @@ func (m *Metrics) Observe(event messages.Event) {
 	case messages.ActorRestarted:
 		m.restarts.WithLabelValues(e.Kind).Inc()
 	case messages.Health:
+		if e.Condition == "" {
+			m.healthy.DeleteLabelValues(e.Name)
+			return
+		}
 		well := 0.0
 		if e.Condition == messages.Healthy {
 			well = 1
