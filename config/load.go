@@ -25,6 +25,7 @@ type file struct {
 	Models     modelsFile     `koanf:"models"`
 	Gateway    listenerFile   `koanf:"gateway"`
 	Channels   channelsFile   `koanf:"channels"`
+	Agents     agentsFile     `koanf:"agents"`
 	Filesystem filesystemFile `koanf:"filesystem"`
 	Logging    loggingFile    `koanf:"logging"`
 }
@@ -32,8 +33,8 @@ type file struct {
 func (f *file) resolve(r *reader, c *Config) {
 	c.Models = f.Models.resolve(r, keyPath{"models"})
 	c.Gateway = f.Gateway.resolve(r, keyPath{"gateway"}, gatewayPort)
-	c.Channels = f.Channels.resolve()
-	c.Agents = resolveAgents(c.Models)
+	c.Channels = f.Channels.resolve(r, keyPath{"channels"}, c.Gateway)
+	c.Agents = f.Agents.resolve(r, keyPath{"agents"}, c.Models, c.Channels)
 	c.Filesystem = f.Filesystem.resolve(r, keyPath{"filesystem"})
 	c.LogLevel = f.Logging.resolve()
 }

@@ -25,7 +25,7 @@ func (v vault) Get(name string) (string, error) {
 	return "", fmt.Errorf("no secret %s", name)
 }
 
-var keys = vault{"provider:anthropic:apiKey": "sk-ant-1", "provider:openai:apiKey": "sk-oai-2", "provider:openrouter:apiKey": "sk-or-3"}
+var keys = vault{"provider:anthropic:apiKey": "sk-ant-1", "provider:openai:apiKey": "sk-oai-2", "provider:openrouter:apiKey": "sk-or-3", "telegram:botToken": "1:tg"}
 
 const minimal = "models:\n  primary: local/llama3\n"
 
@@ -84,8 +84,8 @@ func TestEverySettingArrives(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	c := mustParse(t, minimal+"gateway:\ntools: {}\n")
-	got := fmt.Sprint(c.Gateway, c.Channels, c.Filesystem.Default, c.Models.Retry, c.Agents, c.Warnings)
-	want := "{127.0.0.1 18789} map[cli:{cli RESTRICTED}] CONFIDENTIAL {3 1s [rate_limited server_error timeout]} {main map[main:{main Triggerfish ollama/llama3 RESTRICTED}]} []"
+	got := fmt.Sprint(c.Gateway, len(c.Channels), c.Channels["cli"].Level, c.Filesystem.Default, c.Models.Retry, c.Agents, c.Warnings)
+	want := "{127.0.0.1 18789} 1 RESTRICTED CONFIDENTIAL {3 1s [rate_limited server_error timeout]} {main map[main:{main Triggerfish ollama/llama3 RESTRICTED {[] []}}]} []"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -146,6 +146,7 @@ func TestTheTypeScriptWizardsFileLoads(t *testing.T) {
 channels:
   telegram:
     botToken: 'secret:telegram:botToken'
+  signal: {account: '+15550100'}
 classification:
   mode: personal
 web:
@@ -155,7 +156,7 @@ plugins:
 logging:
   level: normal
 `)
-	if len(c.Warnings) != 4 || !strings.Contains(c.Warnings[0], "line 10: channels.telegram") {
+	if len(c.Warnings) != 4 || !strings.Contains(c.Warnings[0], "line 12: channels.signal") {
 		t.Errorf("warnings: %q", c.Warnings)
 	}
 }

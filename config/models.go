@@ -69,7 +69,7 @@ func (f modelsFile) resolve(r *reader, at keyPath) Models {
 		m.ByLevel[level] = f.ByLevel[level].resolve(r, at.with("classification_models", level.String()), m)
 	}
 	if len(r.problems) == 0 {
-		m.checkLevels(r, at.with("classification_models"))
+		m.checkLevels(r, at.with("classification_models"), messages.Restricted)
 	}
 	return m
 }
@@ -148,8 +148,8 @@ func (m Models) Resolve(name string) (messages.ModelRef, error) {
 }
 
 // checkLevels refuses a pin that could never be used, and one that keeps a
-// level at home while a higher level would leave.
-func (m Models) checkLevels(r *reader, at keyPath) {
+// level at home while a higher level, up to the ceiling, would leave.
+func (m Models) checkLevels(r *reader, at keyPath, ceiling messages.Level) {
 	var atHome messages.Level
 	for _, level := range messages.Levels {
 		ref, pinned := m.ByLevel[level]
@@ -159,7 +159,7 @@ func (m Models) checkLevels(r *reader, at keyPath) {
 			r.fail(at.with(level.String()), "%s takes nothing above %s: raise its max_classification, or name another provider", provider.Name, provider.MaxLevel)
 		case pinned && provider.Local:
 			atHome = level
-		case !pinned && atHome != 0:
+		case !pinned && atHome != 0 && level <= ceiling:
 			if remote, leaves := m.remoteFallback(level); leaves {
 				home := m.ByLevel[atHome]
 				r.fail(at, "%s stays on a local model, but %s would go to %s; add this line under classification_models:\n    %[2]s: {provider: %[4]s, model: %[5]q}",

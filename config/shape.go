@@ -64,13 +64,13 @@ func (r *reader) mapping(n *yaml.Node, t reflect.Type, parent keyPath) map[strin
 	for _, e := range entries(n) {
 		at := parent.with(e.key.Value)
 		r.lines[at.id()] = e.key.Line
-		if r.skipUnbuilt(e.value, at, at.String()) {
+		if r.skipUnbuilt(e.value, at) || t == reflect.TypeFor[channelsFile]() && r.skipUnbuiltChannel(e, at) {
 			continue
 		}
 		key, valueType, err := lookUp(t, e.key.Value)
 		switch {
 		case err != nil && t.Kind() == reflect.Struct:
-			r.unknownKey(e, t, at)
+			r.fail(at, "unknown key; did you mean %q?", nearest(e.key.Value, append(keysOf(t), unbuiltUnder(parent)...)))
 		case err != nil:
 			r.fail(at, "%v", err)
 		case spelt[key] != nil:
@@ -84,16 +84,12 @@ func (r *reader) mapping(n *yaml.Node, t reflect.Type, parent keyPath) map[strin
 	return values
 }
 
-func (r *reader) unknownKey(e entry, t reflect.Type, at keyPath) {
-	parent, known := at[:len(at)-1], keysOf(t)
-	distance := func(key string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(fmt.Sprintf("%.64s", e.key.Value)))
+// nearest is the known word that is most like a misspelt one.
+func nearest(written string, known []string) string {
+	distance := func(word string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(fmt.Sprintf("%.64s", written)))
 	}
-	nearest := slices.MinFunc(append(known, unbuiltUnder(parent)...), func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > 1 && r.skipUnbuilt(e.value, at, parent.with("*").String()) {
-		return
-	}
-	r.fail(at, "unknown key; did you mean %q?", nearest)
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 func (r *reader) scalar(text string, t reflect.Type, at keyPath) any {

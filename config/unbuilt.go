@@ -7,19 +7,24 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+const (
+	notEnforced = "is a security setting that this version would not enforce: remove it"
+	notOurs     = "belongs to the TypeScript Triggerfish, and has no effect here"
+)
+
 // unbuilt lists the keys that are known but have no effect.
 var unbuilt = []struct {
-	keys    []string // "*" is any key that is not otherwise known
+	keys    []string
 	refused bool
 	why     string
 }{
 	{
-		keys: []string{"channels.*", "budget", "web", "mcp_servers", "mcp", "scheduler", "skills", "teams", "tidepool"},
+		keys: []string{"budget", "web", "mcp_servers", "mcp", "scheduler", "skills", "teams", "tidepool"},
 		why:  "has no effect in this version",
 	},
 	{
-		keys: []string{"agents", "tools", "tool_approval", "policy.rules"}, refused: true,
-		why: "is a security setting that this version would not enforce: remove it",
+		keys: []string{"tools", "tool_approval", "policy.rules"}, refused: true,
+		why: notEnforced,
 	},
 	{
 		keys: []string{
@@ -27,7 +32,7 @@ var unbuilt = []struct {
 			"classification", "secrets", "policy", "sentinel", "debug", "models.vision",
 			"agent_recovery", "operator_workflows", "delegated_goal_completion",
 		},
-		why: "belongs to the TypeScript Triggerfish, and has no effect here",
+		why: notOurs,
 	},
 	{
 		keys: []string{"models.providers.triggerfish"}, refused: true,
@@ -35,11 +40,11 @@ var unbuilt = []struct {
 	},
 }
 
-// skipUnbuilt reports whether key is unbuilt, and if so tells the owner.
-func (r *reader) skipUnbuilt(value *yaml.Node, at keyPath, key string) bool {
+// skipUnbuilt reports whether the key at at is unbuilt, and if so tells the owner.
+func (r *reader) skipUnbuilt(value *yaml.Node, at keyPath) bool {
 	for _, row := range unbuilt {
 		switch {
-		case !slices.Contains(row.keys, key):
+		case !slices.Contains(row.keys, at.String()):
 			continue
 		case isEmpty(value):
 		case row.refused:
@@ -49,7 +54,7 @@ func (r *reader) skipUnbuilt(value *yaml.Node, at keyPath, key string) bool {
 			for _, e := range entries(value) {
 				inner := at.with(e.key.Value)
 				r.lines[inner.id()] = e.key.Line
-				r.skipUnbuilt(e.value, inner, inner.String())
+				r.skipUnbuilt(e.value, inner)
 			}
 		}
 		return true
@@ -61,7 +66,7 @@ func unbuiltUnder(parent keyPath) (names []string) {
 	for _, row := range unbuilt {
 		for _, key := range row.keys {
 			path := keyPath(strings.Split(key, "."))
-			if last := len(path) - 1; slices.Equal(path[:last], parent) && path[last] != "*" {
+			if last := len(path) - 1; slices.Equal(path[:last], parent) {
 				names = append(names, path[last])
 			}
 		}
