@@ -2,8 +2,6 @@ package markup
 
 import (
 	"encoding/xml"
-	"errors"
-	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -77,7 +75,7 @@ func FuzzMarkup(f *testing.F) {
 					skeleton += "<" + name + ">"
 				}
 			}
-			if err := xml.Unmarshal([]byte("<x>"+skeleton+"</x>"), new(struct{})); err != nil && !errors.Is(err, io.EOF) {
+			if err := xml.Unmarshal([]byte("<x>"+skeleton+"</x>"), new(struct{})); err != nil {
 				t.Fatalf("%v in %q", err, rendered)
 			}
 		}
