@@ -41,6 +41,9 @@ type Facts struct {
 	Typing   bool
 	Files    bool
 	Pairs    bool // a stranger gets a code by default
+	// Direct says that visitors connect straight to the daemon. All of them are
+	// strangers, and there is no service between to fail, nor a token.
+	Direct bool
 }
 
 // Incoming is a message from a person.
