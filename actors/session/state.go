@@ -84,7 +84,8 @@ type state struct {
 func (s *state) step(world *World, now time.Time, in input) []effect {
 	s.world, s.now, s.effects = world, now, nil
 	in.apply(s)
-	for !s.saving && s.advance() {
+	for more := true; more && !s.saving; {
+		more = s.advance()
 	}
 	return s.effects
 }

@@ -40,7 +40,7 @@ func newAnthropic(p config.Provider) *claude {
 }
 
 func (c *claude) exchange(ctx context.Context, req *messages.ModelRequest, reply *draft) error {
-	res, err := c.post(ctx, c.encode(req))
+	res, err := c.post(ctx, c.encode(req)) //nolint:bodyclose // reading the stream closes it
 	if err != nil {
 		return err
 	}

@@ -208,7 +208,7 @@ func TestFailures(t *testing.T) {
 			equal(t, len(server.Requests()), 1)
 		}
 		s.answers(fakemodel.Reply{Status: 400})
-		s.fails(s.request(user(strings.Repeat("word ", s.ContextWindow))), messages.Overflow)
+		_ = s.fails(s.request(user(strings.Repeat("word ", s.ContextWindow))), messages.Overflow)
 	})
 }
 
@@ -216,7 +216,7 @@ func TestKeepAlivesAreNotProgress(t *testing.T) {
 	eachVendor(t, func(_ *testing.T, s *subject) {
 		s.answers(fakemodel.Reply{Text: "so far", Stall: true})
 		s.Timeout = 40 * time.Millisecond
-		s.fails(s.request(user("hi")), messages.Timeout)
+		_ = s.fails(s.request(user("hi")), messages.Timeout)
 	})
 }
 

@@ -41,7 +41,7 @@ func newOpenAI(p config.Provider) *openAI {
 }
 
 func (o *openAI) exchange(ctx context.Context, req *messages.ModelRequest, reply *draft) error {
-	res, err := o.post(ctx, o.encode(req))
+	res, err := o.post(ctx, o.encode(req)) //nolint:bodyclose // reading the stream closes it
 	if err != nil {
 		return err
 	}

@@ -104,7 +104,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		s.Endpoint = serve(t, func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, elsewhere.URL+r.URL.Path, http.StatusTemporaryRedirect)
 		})
-		s.fails(s.request(user("hi")), messages.NoSuchModel)
+		_ = s.fails(s.request(user("hi")), messages.NoSuchModel)
 		equal(t, len(elsewhere.Requests()), 0)
 	})
 }

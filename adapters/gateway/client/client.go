@@ -41,6 +41,7 @@ func dial(ctx context.Context, dir config.Dir, path string) (*websocket.Conn, er
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	//nolint:bodyclose // the connection owns the body
 	ws, response, err := websocket.Dial(ctx, "ws://"+address+path, &websocket.DialOptions{
 		// The token goes to that address alone: through no proxy, after no redirect.
 		HTTPClient: &http.Client{
