@@ -23,7 +23,8 @@ func configCommand() *cobra.Command {
 		Use: "config", Short: "Read, change and check triggerfish.yaml and its secrets", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(configGetCommand(), configSetCommand(), configValidateCommand(), setSecretCommand(), getSecretCommand())
+	cmd.AddCommand(configGetCommand(), configSetCommand(), configValidateCommand(), setSecretCommand(), getSecretCommand(),
+		addChannelCommand(), removeChannelCommand())
 	return cmd
 }
 

@@ -99,20 +99,27 @@ func getSecretCommand() *cobra.Command {
 
 // setAsSecret stores a value and points a setting at it, or does neither.
 func setAsSecret(dir config.Dir, key, name, value string) error {
+	restore, err := storeSecret(dir, name, value)
+	if err != nil {
+		return err
+	}
+	if err := config.Set(dir, key, config.SecretPrefix+name); err != nil {
+		return errors.Join(err, restore())
+	}
+	return nil
+}
+
+// storeSecret returns a way to put back what was there before.
+func storeSecret(dir config.Dir, name, value string) (restore func() error, err error) {
 	store := secrets.Open(dir)
 	earlier, err := store.Get(name)
 	if err != nil && !errors.Is(err, secrets.ErrNotFound) {
-		return err
+		return nil, err
 	}
-	if err := store.Set(name, strings.TrimSpace(value)); err != nil {
-		return err
-	}
-	switch err := config.Set(dir, key, config.SecretPrefix+name); {
-	case err == nil:
-		return nil
-	case earlier == "":
-		return errors.Join(err, store.Delete(name))
-	default:
-		return errors.Join(err, store.Set(name, earlier))
-	}
+	return func() error {
+		if earlier == "" {
+			return store.Delete(name)
+		}
+		return store.Set(name, earlier)
+	}, store.Set(name, strings.TrimSpace(value))
 }

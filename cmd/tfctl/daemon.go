@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +23,10 @@ const (
 	// daemonPatience bounds the wait for the daemon to start, answer or stop.
 	daemonPatience = time.Minute
 	pollInterval   = 5 * time.Millisecond
+	// settleWait is how long `start` waits to hear whether the channels connect.
+	settleWait = 5 * time.Second
+	// channelHealth starts the name of a channel's health.
+	channelHealth = "channel/"
 )
 
 // rpc makes one call to the daemon.
@@ -102,7 +108,29 @@ func startAndTell(cmd *cobra.Command, dir config.Dir, _ []string) error {
 	for _, warning := range status.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning))
 	}
-	return nil
+	status, err = awaitStatus(cmd.Context(), dir, settleWait, func(status messages.Status) bool {
+		return !slices.ContainsFunc(status.Health, func(part messages.Health) bool { return part.Condition == messages.Starting })
+	})
+	for _, part := range status.Health {
+		if strings.HasPrefix(part.Name, channelHealth) && part.Condition != messages.Healthy {
+			cmd.PrintErrf("warning: %s is %s: %s\n", part.Name, part.Condition, printable(complaint(part)))
+		}
+	}
+	return err
+}
+
+// awaitStatus returns the first status that is settled, or the last within the wait.
+func awaitStatus(ctx context.Context, dir config.Dir, wait time.Duration, settled func(messages.Status) bool) (messages.Status, error) {
+	for deadline := time.Now().Add(wait); ; time.Sleep(10 * pollInterval) {
+		if status, err := daemonStatus(ctx, dir); err != nil || settled(status) || time.Now().After(deadline) {
+			return status, err
+		}
+	}
+}
+
+// complaint says what is wrong with a part, and what to do about it.
+func complaint(part messages.Health) string {
+	return strings.TrimSpace(cmp.Or(part.Cause, "it has not connected yet; see `tfctl status`") + "\n" + part.Advice)
 }
 
 // ensureDaemon starts the daemon unless it runs, and waits until it answers.

@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		diveCommand(), demoCommand(), chatCommand(), askCommand(),
 		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(),
-		configCommand(), sessionsCommand(), versionCommand(),
+		configCommand(), pairCommand(), sessionsCommand(), versionCommand(),
 	)
 	return root
 }
