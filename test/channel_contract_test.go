@@ -19,6 +19,8 @@ import (
 
 	"triggerfish/messages"
 	"triggerfish/test/fakechat"
+	"triggerfish/test/fakechat/discord"
+	"triggerfish/test/fakechat/webchat"
 	"triggerfish/test/fakemodel"
 	"triggerfish/test/harness"
 )
@@ -26,6 +28,8 @@ import (
 // platforms starts the fake of each platform that must keep the contract.
 var platforms = map[string]func(testing.TB) fakechat.Platform{
 	// One row a platform, by its name.
+	"discord": func(t testing.TB) fakechat.Platform { return discord.Start(t) },
+	"webchat": func(t testing.TB) fakechat.Platform { return webchat.Start(t) },
 }
 
 func TestContract(t *testing.T) {
@@ -80,9 +84,11 @@ func (c *contract) startSaying(text string) {
 }
 
 func (c *contract) startAt(modelURL string) {
-	c.home = harness.New(c, harness.ModelConfig(modelURL)+finances+fmt.Sprintf(
-		"channels:\n  %s: {%s, %s: %q, classification: INTERNAL, user_classifications: {%q: INTERNAL}}\n",
-		c.facts.Name, c.fake.Settings(), c.facts.OwnerKey, c.owner, c.friend)).Start()
+	settings := c.fake.Settings()
+	if !c.facts.Direct {
+		settings += fmt.Sprintf(", %s: %q, classification: INTERNAL, user_classifications: {%q: INTERNAL}", c.facts.OwnerKey, c.owner, c.friend)
+	}
+	c.home = harness.New(c, harness.ModelConfig(modelURL)+finances+fmt.Sprintf("channels:\n  %s: {%s}\n", c.facts.Name, settings)).Start()
 	c.Cleanup(func() {
 		if c.Failed() {
 			for _, sent := range c.fake.Record().Sent() {
@@ -219,6 +225,7 @@ func (c *contract) repeat() {
 }
 
 func (c *contract) otherBot() {
+	c.needs(!c.facts.Direct, "bots")
 	c.start(obedient)
 	c.fake.Say(fakechat.Incoming{From: c.friend, Text: "beep", FromBot: true})
 	c.echo("next")
@@ -226,6 +233,7 @@ func (c *contract) otherBot() {
 }
 
 func (c *contract) stranger() {
+	c.needs(!c.facts.Direct, "closed door")
 	c.start(obedient)
 	hello, codes := fakechat.Incoming{From: c.unknown, Text: "hello"}, 0
 	if c.facts.Pairs {
@@ -310,6 +318,7 @@ func (c *contract) fileOut() {
 }
 
 func (c *contract) replyLabel() {
+	c.needs(!c.facts.Direct, "owner")
 	c.start(obedient)
 	c.home.Write("notes/plan.txt", "the plan")
 	earlier := c.ask(c.fromOwner(`read_file {"path": "~/notes/plan.txt"}`), "the plan")
@@ -364,6 +373,7 @@ func (c *contract) progress() {
 }
 
 func (c *contract) outage() {
+	c.needs(!c.facts.Direct, "service to fail")
 	c.start(obedient)
 	c.fake.Record().FailNext(fakechat.Outage, fakechat.Outage)
 	c.echo("through")
@@ -371,6 +381,7 @@ func (c *contract) outage() {
 }
 
 func (c *contract) throttle() {
+	c.needs(!c.facts.Direct, "service to fail")
 	c.start(obedient)
 	c.fake.Record().FailNext(fakechat.Throttle)
 	began := time.Now()
@@ -382,6 +393,7 @@ func (c *contract) throttle() {
 }
 
 func (c *contract) blocked() {
+	c.needs(!c.facts.Direct, "service to fail")
 	c.start(obedient)
 	c.fake.Record().FailNext(fakechat.Blocked)
 	c.fake.Say(c.fromOwner("lost"))
@@ -400,6 +412,7 @@ func (c *contract) reconnect() {
 }
 
 func (c *contract) revoked() {
+	c.needs(!c.facts.Direct, "token")
 	c.start(obedient)
 	c.fake.Record().Revoke()
 	c.fake.Drop()
@@ -421,7 +434,10 @@ func (c *contract) revoked() {
 }
 
 func (c *contract) kill() {
-	const confirmed, whileDown = 50, 3
+	confirmed, whileDown := 50, 3
+	if c.facts.Direct {
+		confirmed = 15 // within what a stranger may send at once
+	}
 	var killed atomic.Bool
 	c.start(func(r fakemodel.Request) fakemodel.Reply {
 		if !killed.Load() {

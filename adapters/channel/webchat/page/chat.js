@@ -15,6 +15,7 @@ function keep(storage, key, value) {
 
 let secret;
 let pending = recall("sessionStorage", "pending") ?? []; // not yet accepted: {id, content, tried}
+let maybeStored = []; // sent on an earlier socket, with no word of what became of them
 let socket, connection, online = false, failures = 0;
 let retryTimer, acceptTimer, typingTimer;
 let lastInHistory; // a reply can be on its way while the history is read
@@ -66,8 +67,6 @@ function settle({ id }) {
   document.getElementById(id)?.classList.remove("pending");
   pendingChanged();
 }
-
-let maybeStored = []; // sent on an earlier socket, with no word of what became of them
 
 const handlers = {
   session(frame) {
@@ -140,10 +139,13 @@ form.addEventListener("submit", (event) => {
   transmit([message]);
 });
 input.addEventListener("input", () => input.setCustomValidity(""));
-input.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+input.addEventListener("keypress", (event) => { // unlike keydown, not fired for an input method's own Enter
+  if (event.key !== "Enter" || event.shiftKey) return;
   event.preventDefault();
   form.requestSubmit();
+});
+addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => { // typing with nothing in focus is not lost
+  if (target === document.body && key.length === 1 && !ctrlKey && !metaKey) input.focus();
 });
 addEventListener("online", connect);
 

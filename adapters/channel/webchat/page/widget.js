@@ -26,7 +26,7 @@
   root.append(button);
 
   function focusChat() {
-    frame.focus();
+    frame.contentWindow.focus();
     frame.contentWindow.postMessage("triggerfish:focus", page.origin);
   }
 
