@@ -117,7 +117,19 @@ func entries(n *yaml.Node) []entry {
 	return own
 }
 
+// spellNulls fills in the blank of {key: }, which the encoder would turn into
+// an empty string.
+func spellNulls(n *yaml.Node, inFlow bool) {
+	if inFlow && isNull(n) {
+		n.Value = "null"
+	}
+	for _, child := range n.Content {
+		spellNulls(child, inFlow || n.Style&yaml.FlowStyle != 0)
+	}
+}
+
 func render(n *yaml.Node) (string, error) {
+	spellNulls(n, false)
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
