@@ -19,6 +19,9 @@ type Port interface {
 	// for good. Only then may the platform be told that they arrived. One that
 	// comes again is recognised by its ID.
 	Take(ctx context.Context, arrivals ...Arrival) error
+	// Bounced says that a message, by the id that Send returned, was not
+	// delivered after all. It returns nil once that is on disk.
+	Bounced(ctx context.Context, chat, id string, failure *ChannelError) error
 	// Bookmark is what SetBookmark last stored, or "".
 	Bookmark(name string) (string, error)
 	// SetBookmark remembers how far the adapter has read. A crash may lose the
@@ -74,6 +77,8 @@ type Post struct {
 	Key string
 	// Text is Markdown, within the platform's limit.
 	Text string
+	// Unfinished marks a draft, which a later edit will replace.
+	Unfinished bool
 	// Plain asks for Text as it stands, because the platform refused its markup.
 	Plain bool
 	File  *File // a post with a file has no text

@@ -20,7 +20,9 @@ import (
 	"triggerfish/messages"
 	"triggerfish/test/fakechat"
 	"triggerfish/test/fakechat/discord"
+	"triggerfish/test/fakechat/slack"
 	"triggerfish/test/fakechat/webchat"
+	"triggerfish/test/fakechat/whatsapp"
 	"triggerfish/test/fakemodel"
 	"triggerfish/test/harness"
 )
@@ -28,8 +30,10 @@ import (
 // platforms starts the fake of each platform that must keep the contract.
 var platforms = map[string]func(testing.TB) fakechat.Platform{
 	// One row a platform, by its name.
-	"discord": func(t testing.TB) fakechat.Platform { return discord.Start(t) },
-	"webchat": func(t testing.TB) fakechat.Platform { return webchat.Start(t) },
+	"slack":    func(t testing.TB) fakechat.Platform { return slack.Start(t) },
+	"whatsapp": func(t testing.TB) fakechat.Platform { return whatsapp.Start(t) },
+	"discord":  func(t testing.TB) fakechat.Platform { return discord.Start(t) },
+	"webchat":  func(t testing.TB) fakechat.Platform { return webchat.Start(t) },
 }
 
 func TestContract(t *testing.T) {

@@ -124,7 +124,7 @@ func (a *channelActor) redraft(l *lane, t *turn, editor Editor) {
 	a.call(l, func(ctx context.Context) func() {
 		var err error
 		if parts := Split(text+" …", a.traits.Fits); decided.Verdict == messages.Allowed {
-			post := messages.Post{To: reply.To, Route: reply.Route, Key: messages.Ordinal(reply.Seq), Text: parts[0]}
+			post := messages.Post{To: reply.To, Route: reply.Route, Key: messages.Ordinal(reply.Seq), Text: parts[0], Unfinished: true}
 			if id != "" {
 				err = editor.Edit(ctx, id, post)
 			} else if id, err = a.platform.Send(ctx, post); err == nil {

@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -113,14 +114,40 @@ func (a *channelActor) sendFailed(l *lane, failure *messages.ChannelError) {
 
 // giveUp hands a message that cannot be delivered to the owner's terminal.
 func (a *channelActor) giveUp(p *parcel, failure *messages.ChannelError) {
-	text := fmt.Sprintf("A message to %s on %s could not be delivered: %s. It said:\n\n%s", p.To.Chat, a.name, failure.Cause, p.Text)
-	notice := messages.Notice(messages.InTerminal(messages.DefaultName), a.config().Agents.Default, text, time.Now())
-	notice.Label = p.Label
+	notice := a.undelivered(p.To.Chat, messages.Quote{Text: p.Text, Label: p.Label}, failure)
 	a.drop(p)
 	a.outside(func() func() {
 		_ = a.Post(a.ctx, notice, messages.Outbox.Delete(p.Key())) // else it is tried again at the next start
 		return func() {}
 	})
+}
+
+// undelivered is the notice of a lost message. said is empty where its words are not known.
+func (a *channelActor) undelivered(chat string, said messages.Quote, failure *messages.ChannelError) messages.Outgoing {
+	text := fmt.Sprintf("A message to %s on %s could not be delivered: %s.", chat, a.name, failure.Cause)
+	if said.Text != "" {
+		text += " It said:\n\n" + said.Text
+	}
+	notice := messages.Notice(messages.InTerminal(messages.DefaultName), a.config().Agents.Default, text, time.Now())
+	notice.Label = cmp.Or(said.Label, notice.Label)
+	return notice
+}
+
+func (p port) Bounced(ctx context.Context, chat, id string, failure *messages.ChannelError) error {
+	a, key := p.a, sentKey(messages.Audience{Channel: p.a.name, Chat: chat}, id)
+	said, _, err := messages.Sent.Get(a.store, key)
+	if err == nil {
+		err = a.Post(ctx, a.undelivered(chat, said, failure), messages.Seen.Put(key, true).For(remembered).Once())
+	}
+	if errors.Is(err, messages.ErrDuplicate) {
+		return nil
+	}
+	a.post(func() {
+		health := healthOf(failure)
+		health.Name, health.Advice, a.failing = deliveryHealthName(a.name), cmp.Or(failure.Advice, "One message was given up."), true
+		a.tree.Publish(health)
+	})
+	return err
 }
 
 func (a *channelActor) drop(p *parcel) {

@@ -120,6 +120,13 @@ func (r *Record) Add(message Sent) {
 	r.sent = append(r.sent, message)
 }
 
+// Remove is for the fake: it forgets a message that the bot deleted.
+func (r *Record) Remove(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sent = slices.DeleteFunc(r.sent, func(s Sent) bool { return s.ID == id })
+}
+
 // FailNext has the next sends fail, one for each fault.
 func (r *Record) FailNext(faults ...Fault) {
 	r.mu.Lock()
