@@ -3,6 +3,7 @@ package runtime
 import (
 	"triggerfish/actors/channel"
 	"triggerfish/adapters/channel/discord"
+	"triggerfish/adapters/channel/email"
 	"triggerfish/adapters/channel/slack"
 	"triggerfish/adapters/channel/telegram"
 	"triggerfish/adapters/channel/webchat"
@@ -13,6 +14,8 @@ import (
 // connect makes the adapter of a channel's platform.
 func connect(link config.Link) channel.Platform {
 	switch link.Platform {
+	case config.Email:
+		return email.New(link)
 	case config.Discord:
 		return discord.New(link)
 	case config.Telegram:

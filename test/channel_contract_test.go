@@ -20,6 +20,7 @@ import (
 	"triggerfish/messages"
 	"triggerfish/test/fakechat"
 	"triggerfish/test/fakechat/discord"
+	"triggerfish/test/fakechat/email"
 	"triggerfish/test/fakechat/slack"
 	"triggerfish/test/fakechat/webchat"
 	"triggerfish/test/fakechat/whatsapp"
@@ -30,6 +31,7 @@ import (
 // platforms starts the fake of each platform that must keep the contract.
 var platforms = map[string]func(testing.TB) fakechat.Platform{
 	// One row a platform, by its name.
+	"email":    func(t testing.TB) fakechat.Platform { return email.Start(t) },
 	"slack":    func(t testing.TB) fakechat.Platform { return slack.Start(t) },
 	"whatsapp": func(t testing.TB) fakechat.Platform { return whatsapp.Start(t) },
 	"discord":  func(t testing.TB) fakechat.Platform { return discord.Start(t) },
