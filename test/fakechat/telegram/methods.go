@@ -18,7 +18,7 @@ import (
 
 // params are those of all methods together.
 type params struct {
-	Chat      json.Number `json:"chat_id"`
+	Chat      chatID      `json:"chat_id"`
 	Thread    json.Number `json:"message_thread_id"`
 	Message   json.Number `json:"message_id"`
 	Text      string
@@ -31,6 +31,15 @@ type params struct {
 	Commands               []struct{ Command, Description string }
 
 	file *fakechat.File
+}
+
+// chatID comes as a number or a string. One that is no number names no chat.
+type chatID string
+
+func (id *chatID) UnmarshalJSON(data []byte) error {
+	number, _ := strconv.ParseInt(strings.Trim(string(data), `"`), 10, 64)
+	*id = chatID(strconv.FormatInt(number, 10))
+	return nil
 }
 
 // reply is the envelope of every answer.
@@ -77,7 +86,7 @@ func paramsOf(r *http.Request) (p params, err error) {
 		return p, err
 	}
 	defer file.Close()
-	p.Chat, p.Thread = json.Number(r.FormValue("chat_id")), json.Number(r.FormValue("message_thread_id"))
+	p.Chat, p.Thread = chatID(r.FormValue("chat_id")), json.Number(r.FormValue("message_thread_id"))
 	p.file = &fakechat.File{Name: header.Filename}
 	p.file.Data, err = io.ReadAll(file)
 	return p, err
