@@ -22,6 +22,7 @@ import (
 	"triggerfish/test/fakechat/discord"
 	"triggerfish/test/fakechat/email"
 	"triggerfish/test/fakechat/slack"
+	"triggerfish/test/fakechat/telegram"
 	"triggerfish/test/fakechat/webchat"
 	"triggerfish/test/fakechat/whatsapp"
 	"triggerfish/test/fakemodel"
@@ -31,6 +32,7 @@ import (
 // platforms starts the fake of each platform that must keep the contract.
 var platforms = map[string]func(testing.TB) fakechat.Platform{
 	// One row a platform, by its name.
+	"telegram": func(t testing.TB) fakechat.Platform { return telegram.Start(t) },
 	"email":    func(t testing.TB) fakechat.Platform { return email.Start(t) },
 	"slack":    func(t testing.TB) fakechat.Platform { return slack.Start(t) },
 	"whatsapp": func(t testing.TB) fakechat.Platform { return whatsapp.Start(t) },

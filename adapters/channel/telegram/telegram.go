@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mymmrac/telego"
+	"github.com/mymmrac/telego/telegoapi"
 	"golang.org/x/net/html"
 
 	"triggerfish/adapters/channel/markup"
@@ -52,8 +53,19 @@ func New(link config.Link) *Bot {
 		// Every address holds the token, and a redirect would pass it on.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	b.api, _ = telego.NewBot(link.Token, telego.WithAPIServer(b.root), telego.WithHTTPClient(b.client), telego.WithDiscardLogger())
+	b.api, _ = telego.NewBot(link.Token, telego.WithAPIServer(b.root), telego.WithHTTPClient(b.client),
+		telego.WithRequestConstructor(requests{}), telego.WithDiscardLogger())
 	return b
+}
+
+// requests sends no parameters as {}, since some servers refuse telego's null.
+type requests struct{ telegoapi.DefaultConstructor }
+
+func (r requests) JSONRequest(parameters any) (*telegoapi.RequestData, error) {
+	if parameters == nil {
+		parameters = struct{}{}
+	}
+	return r.DefaultConstructor.JSONRequest(parameters)
 }
 
 // Traits are the limits in Telegram's FAQ for bots.
