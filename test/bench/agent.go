@@ -22,9 +22,10 @@ type agent interface {
 
 // site is where an agent runs.
 type site struct {
-	home     string
-	port     int
-	modelURL string
+	home        string
+	port        int
+	modelURL    string
+	telegramURL string // empty unless the workload has a bot
 }
 
 // command runs a program with nothing of the user's: no keys, proxies or keychain.

@@ -13,11 +13,13 @@ import (
 )
 
 // workloads is the table, top to bottom. Each has a file of its own.
-var workloads = []workload{latency, throughput, crowd, idle, startup, prompt}
+var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash}
 
 // workload is one thing done to a freshly started agent, and the rows it fills.
 type workload struct {
 	rows []row
+	// telegram gives the agent a bot.
+	telegram bool
 	// measure returns a figure for each row.
 	measure func(*trial) ([]float64, error)
 }
@@ -104,7 +106,7 @@ func (b bench) compare(w workload) ([]result, error) {
 }
 
 func (b bench) measure(w workload, a agent, attempts int) ([]float64, error) {
-	figures, err := runTrial(a, b.dir, w.measure)
+	figures, err := runTrial(a, b.dir, w)
 	if err != nil && attempts > 1 {
 		fmt.Fprintln(os.Stderr, "the peer failed; trying again")
 		return b.measure(w, a, attempts-1)

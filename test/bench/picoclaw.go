@@ -8,6 +8,8 @@ import (
 	"os/exec"
 
 	"github.com/knadh/koanf/maps"
+
+	"triggerfish/test/fakechat/telegram"
 )
 
 // picoclaw is the path of PicoClaw's program.
@@ -20,7 +22,8 @@ const picoclawChanges = `{
 	"model_list": [{"model_name": "mock", "model": "openai/mock", "api_base": %q, "api_keys": ["bench"]}],
 	"agents": {"defaults": {"model_name": "mock", "max_parallel_turns": 2000}},
 	"gateway": {"host": "127.0.0.1", "port": %d},
-	"channel_list": {"pico": {"enabled": true, "allow_from": ["*"], "settings": {"token": %q, "max_connections": 2000}}}
+	"channel_list": {"pico": {"enabled": true, "allow_from": ["*"], "settings": {"token": %q, "max_connections": 2000}},
+		"telegram": {"enabled": %t, "allow_from": ["*"], "placeholder": {"enabled": false}, "settings": {"token": %q, "base_url": %q}}}
 }`
 
 func (p picoclaw) install(ctx context.Context, at site) (*exec.Cmd, error) {
@@ -36,7 +39,8 @@ func (p picoclaw) install(ctx context.Context, at site) (*exec.Cmd, error) {
 	if err := json.Unmarshal(text, &settings); err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(fmt.Appendf(nil, picoclawChanges, at.modelURL, at.port, picoclawToken), &changes); err != nil {
+	text = fmt.Appendf(nil, picoclawChanges, at.modelURL, at.port, picoclawToken, at.telegramURL != "", telegram.Token, at.telegramURL)
+	if err := json.Unmarshal(text, &changes); err != nil {
 		return nil, err
 	}
 	maps.Merge(changes, settings)

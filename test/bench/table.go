@@ -14,6 +14,8 @@ type row struct {
 	// target is how many times better than the peer we must be, or 0 for none.
 	target       float64
 	moreIsBetter bool
+	// atMost is a target for our figure alone, or 0 for none.
+	atMost float64
 }
 
 // result holds a row's figure from each run.
@@ -32,6 +34,10 @@ func (r result) advantage() float64 {
 
 func (r result) verdict() string {
 	switch {
+	case r.atMost > 0 && median(r.ours) <= r.atMost:
+		return fmt.Sprintf("%g %s, met", r.atMost, r.unit)
+	case r.atMost > 0:
+		return fmt.Sprintf("%g %s, MISSED", r.atMost, r.unit)
 	case r.target == 0:
 		return ""
 	case r.advantage() >= r.target:
@@ -44,7 +50,13 @@ func (r result) verdict() string {
 // format gives the median to three significant digits, or all of its whole ones.
 func (r result) format(figures []float64) string {
 	figure := median(figures)
+	if math.IsInf(figure, 1) {
+		return "never"
+	}
 	decimals := min(max(2-math.Floor(math.Log10(figure)), 0), 3)
+	if figure == 0 {
+		decimals = 0
+	}
 	return fmt.Sprintf("%.*f %s", int(decimals), figure, r.unit)
 }
 
@@ -56,7 +68,11 @@ func printTable(out io.Writer, results []result) error {
 	for _, r := range results {
 		text += "\n" + r.name + "\t" + r.format(r.ours)
 		if r.theirs != nil {
-			text += fmt.Sprintf("\t%s\t%.2fx\t%s", r.format(r.theirs), r.advantage(), r.verdict())
+			advantage := ""
+			if times := r.advantage(); !math.IsInf(times, 0) {
+				advantage = fmt.Sprintf("%.2fx", times)
+			}
+			text += fmt.Sprintf("\t%s\t%s\t%s", r.format(r.theirs), advantage, r.verdict())
 		}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)

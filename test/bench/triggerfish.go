@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"triggerfish/config"
+	"triggerfish/test/fakechat/telegram"
 )
 
 // triggerfish is the path of triggerfishd.
@@ -31,7 +32,14 @@ func (t triggerfish) install(ctx context.Context, at site) (*exec.Cmd, error) {
 	}
 	cmd := at.command(ctx, string(t))
 	cmd.Env = append(cmd.Env, "TRIGGERFISH_DATA_DIR="+string(dir), "TRIGGERFISH_SECRETS=file")
-	return cmd, os.WriteFile(dir.File(), fmt.Appendf(nil, triggerfishConfig, at.modelURL, at.port), 0o600)
+	text := fmt.Appendf(nil, triggerfishConfig, at.modelURL, at.port)
+	if at.telegramURL != "" {
+		text = fmt.Appendf(text, "channels:\n  telegram:\n    botToken: %q\n    endpoint: %q\n    user_classifications:\n", telegram.Token, at.telegramURL)
+		for i := range telegramPeople {
+			text = fmt.Appendf(text, "      %q: INTERNAL\n", telegramPerson(i))
+		}
+	}
+	return cmd, os.WriteFile(dir.File(), text, 0o600)
 }
 
 func (triggerfish) chat(at site, conversation string) (path, token string, err error) {
