@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# Without stdjson, telego links a JSON library that takes 10 MiB at start.
+TAGS := stdjson
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION)
@@ -6,7 +8,7 @@ LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION)
 .PHONY: build run test lint bench
 
 build:
-	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+	go build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 # With no verb, tfctl sets up a model if there is none and then opens the chat.
 run: build

@@ -73,6 +73,7 @@ func (in intake) start(ctx context.Context) (wait func() error) {
 	if _, seen, err := messages.Seen.Get(in.a.store, in.seenKey()); seen || err != nil {
 		return settled(err)
 	}
+	in.watchOwner()
 	verdict, err := in.screen(ctx)
 	switch {
 	case err != nil || verdict == ignore:
@@ -100,6 +101,19 @@ func (in intake) start(ctx context.Context) (wait func() error) {
 		}
 		return err
 	}
+}
+
+// watchOwner keeps an owner whose messages cannot be proven from being ignored in silence.
+func (in intake) watchOwner() {
+	if in.channel.Link.Platform != config.Email || in.Chat != in.channel.Owner {
+		return
+	}
+	health := messages.Health{Name: healthName(in.a.name) + "/owner"}
+	if in.Sender == "" {
+		health.Condition, health.Cause = messages.Degraded, "the last mail with the owner's address was not proven to be theirs, and was taken as a stranger's"
+		health.Advice = "If it was yours, see how senders are proven in docs/channels/email.md."
+	}
+	in.a.tree.Publish(health)
 }
 
 func (in intake) screen(ctx context.Context) (verdict, error) {
@@ -153,7 +167,7 @@ func (in intake) read(ctx context.Context) (messages.Inbound, error) {
 	if in.Unreadable != "" {
 		return message, messages.Refusal(fmt.Sprintf("I cannot read %s, so I have not acted on this message. Send it as text, an image or a PDF.", in.Unreadable))
 	}
-	if in.InReplyTo != "" {
+	if in.InReplyTo != "" && in.Sender != "" { // whoever only claims an address is not shown its mail
 		sent, found, err := messages.Sent.Get(in.a.store, sentKey(audience, in.InReplyTo))
 		if err != nil {
 			return message, err

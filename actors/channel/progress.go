@@ -52,7 +52,9 @@ func (a *channelActor) observe(event messages.Event) {
 		if l, t := a.turn(e.About); t != nil && t.text.Len() < maxDraftBytes {
 			t.text.WriteString(e.Text)
 			if t.reply.Label = e.Label; !t.stale {
-				t.stale = true
+				if t.stale = true; time.Until(t.draftAt) < typingAfter { // the rest may be just behind
+					t.draftAt = time.Now().Add(typingAfter)
+				}
 				a.pump(l)
 			}
 		}

@@ -57,7 +57,7 @@ func build() error {
 	if raceDetector {
 		kept, cgo = kept+"-race", "1"
 	}
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", raceDetector), "-ldflags=-s -w", "-o", kept+"/", "./cmd/...")
+	cmd := exec.Command("go", "build", "-tags=stdjson", fmt.Sprint("-race=", raceDetector), "-ldflags=-s -w", "-o", kept+"/", "./cmd/...")
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
