@@ -15,7 +15,8 @@ import (
 
 const (
 	maxAttachments = 10
-	fetchWithin    = time.Minute
+	// fetchWithin is for all the files of a message, as the channel reads nothing else meanwhile.
+	fetchWithin = time.Minute
 	// maxImageBytes is the least that a provider takes: 5 MB once in base64.
 	maxImageBytes = 5_000_000 * 3 / 4
 )
@@ -26,9 +27,9 @@ func attach(ctx context.Context, message *messages.Inbound, attachments []messag
 	if len(attachments) > maxAttachments {
 		return messages.Refusal(fmt.Sprintf("That is more than %d files. Send fewer at a time.", maxAttachments))
 	}
-	room := int64(messages.MaxAttachmentBytes)
+	room, deadline := int64(messages.MaxAttachmentBytes), time.Now().Add(fetchWithin)
 	for _, attachment := range attachments {
-		data, err := fetch(ctx, attachment, room)
+		data, err := fetch(ctx, attachment, room, deadline)
 		if err != nil {
 			return err
 		}
@@ -51,12 +52,12 @@ func attach(ctx context.Context, message *messages.Inbound, attachments []messag
 	return nil
 }
 
-func fetch(ctx context.Context, attachment messages.Attachment, room int64) ([]byte, error) {
+func fetch(ctx context.Context, attachment messages.Attachment, room int64, deadline time.Time) ([]byte, error) {
 	tooLarge := messages.Refusal(fmt.Sprintf("%q is too large: the files of a message may hold %d MiB in all.", attachment.Name, messages.MaxAttachmentBytes>>20))
 	if attachment.Size > room {
 		return nil, tooLarge
 	}
-	limited, cancel := context.WithTimeout(ctx, fetchWithin)
+	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	var data []byte
 	body, err := attachment.Open(limited)

@@ -76,7 +76,7 @@ func (d *doorman) screen(channel config.Channel, arrival *messages.Arrival) verd
 	if welcomed == ignore || isOwner {
 		return welcomed
 	}
-	s := d.sender(cmp.Or(arrival.Sender, arrival.Chat))
+	s := d.sender(cmp.Or(arrival.Sender, "!"+arrival.Chat)) // whoever only claims an address does not use up its holder's pace
 	switch {
 	case s.pace.Allow() && (isListed || d.crowd.Allow()):
 		s.told = false

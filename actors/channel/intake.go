@@ -45,11 +45,16 @@ func (p port) History(person string, limit int) ([]messages.Entry, error) {
 }
 
 // Take submits all of the arrivals before it waits for any, so that they share a sync.
+// The owner's own chat goes first, so that it waits for nobody's files.
 func (p port) Take(ctx context.Context, arrivals ...messages.Arrival) error {
 	channel := p.a.config().Channels[p.a.name]
 	var waits []func() error
-	for i := range arrivals {
-		waits = append(waits, intake{p.a, channel, &arrivals[i]}.start(ctx))
+	for _, ownersTurn := range []bool{true, false} {
+		for i, arrival := range arrivals {
+			if isOwner, _ := knows(channel, arrival.Sender); ownersTurn == (isOwner && !arrival.Group) {
+				waits = append(waits, intake{p.a, channel, &arrivals[i]}.start(ctx))
+			}
+		}
 	}
 	var failure error
 	for _, wait := range waits {

@@ -28,6 +28,7 @@ type bench struct {
 	cfg     *config.Config
 	sent    []string // "time chat text"
 	outcome func(messages.Post) error
+	port    messages.Port
 }
 
 func (b *bench) Traits() messages.Traits {
@@ -39,6 +40,7 @@ func (b *bench) Traits() messages.Traits {
 }
 
 func (b *bench) Listen(ctx context.Context, port messages.Port) error {
+	b.port = port
 	port.Connected("bot")
 	<-ctx.Done()
 	return ctx.Err()
