@@ -14,6 +14,8 @@ import (
 var (
 	// senderPace holds for each person but the owner.
 	senderPace = messages.Pace{Every: 3 * time.Second, Burst: 20}
+	// listedBurst leaves room for what piles up during an outage.
+	listedBurst = 90
 	// crowdPace holds for all unlisted people together, since new ids are free.
 	crowdPace = messages.Pace{Every: 100 * time.Millisecond, Burst: 200}
 )
@@ -60,9 +62,9 @@ func knows(channel config.Channel, sender string) (isOwner, isListed bool) {
 
 // doorman keeps everyone but the owner to a pace.
 type doorman struct {
-	senders map[string]*sender
-	crowd   *rate.Limiter
-	pruneAt int
+	senders        map[string]*sender
+	crowd, notices *rate.Limiter
+	pruneAt        int
 }
 
 type sender struct {
@@ -76,28 +78,32 @@ func (d *doorman) screen(channel config.Channel, arrival *messages.Arrival) verd
 	if welcomed == ignore || isOwner {
 		return welcomed
 	}
-	s := d.sender(cmp.Or(arrival.Sender, "!"+arrival.Chat)) // whoever only claims an address does not use up its holder's pace
+	pace := senderPace
+	if isListed {
+		pace.Burst = listedBurst
+	}
+	s := d.sender(cmp.Or(arrival.Sender, "!"+arrival.Chat), pace) // whoever only claims an address does not use up its holder's pace
 	switch {
 	case s.pace.Allow() && (isListed || d.crowd.Allow()):
 		s.told = false
 		return welcomed
-	case s.told || welcomed != admit:
+	case s.told || welcomed != admit || !isListed && !d.notices.Allow():
 		return ignore
 	}
 	s.told = true
 	return slowDown
 }
 
-func (d *doorman) sender(id string) *sender {
+func (d *doorman) sender(id string, pace messages.Pace) *sender {
 	if d.senders == nil {
-		d.senders, d.crowd = map[string]*sender{}, newLimiter(crowdPace)
+		d.senders, d.crowd, d.notices = map[string]*sender{}, newLimiter(crowdPace), newLimiter(crowdPace)
 	}
 	if len(d.senders) > d.pruneAt {
 		maps.DeleteFunc(d.senders, func(_ string, s *sender) bool { return rested(s.pace) })
 		d.pruneAt = 2*len(d.senders) + 1000
 	}
 	if d.senders[id] == nil {
-		d.senders[id] = &sender{pace: newLimiter(senderPace)}
+		d.senders[id] = &sender{pace: newLimiter(pace)}
 	}
 	return d.senders[id]
 }

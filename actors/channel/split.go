@@ -112,10 +112,10 @@ func (s splitter) cut(start, window int) piece {
 			text = first.marker + first.info + "\n" + text
 		}
 	}
-	switch {
-	case last == nil:
+	switch last {
+	case nil:
 		return piece{strings.TrimRightFunc(text, unicode.IsSpace), end}
-	case last == first:
+	case first:
 		return piece{strings.TrimSuffix(text, "\n") + "\n" + last.marker, end}
 	}
 	return piece{strings.TrimSuffix(text, "\n") + "\n" + strings.Repeat(" ", last.indent) + last.marker, end}

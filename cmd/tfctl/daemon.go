@@ -172,8 +172,11 @@ func launchDaemon(ctx context.Context, dir config.Dir) (status messages.Status, 
 	if err := process.Start(); err != nil {
 		return status, fmt.Errorf("cannot start the daemon: %w", err)
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- process.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = process.Wait() // ProcessState tells how
+		close(exited)
+	}()
 	for timeout := time.After(daemonPatience); ; {
 		select {
 		case <-exited:

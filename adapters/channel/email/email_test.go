@@ -54,7 +54,7 @@ func (d *desk) listen(t *testing.T, account *Account) (stop func()) {
 		}
 		ended <- err
 	}
-	return func() { cancel(); <-ended }
+	return func() { cancel(); t.Log("Listen ended:", <-ended) }
 }
 
 func (d *desk) next(t *testing.T, text string) messages.Arrival {

@@ -48,7 +48,7 @@ func start(t *testing.T, origins ...string) site {
 	d := desk{connected: make(chan string), taken: make(chan messages.Arrival, 10)}
 	ended := make(chan error, 1)
 	go func() { ended <- chat.Listen(t.Context(), d) }()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() { t.Log("Listen ended:", <-ended) })
 	return site{chat, d, t, <-d.connected}
 }
 
