@@ -17,6 +17,8 @@ type Config struct {
 	Channels   map[string]Channel // by name; always has messages.Terminal
 	Agents     Agents
 	Filesystem Filesystem
+	Policy     Policy
+	Budget     Budget
 	LogLevel   LogLevel
 
 	// Warnings name the parts of the file that have no effect.
@@ -84,11 +86,13 @@ type Agents struct {
 
 // Agent is one identity, with its own workspace.
 type Agent struct {
-	ID      string
-	Name    string
-	Model   messages.ModelRef // the primary where it names none
-	Ceiling messages.Level
-	Tools   ToolChoice
+	ID             string
+	Name           string
+	Model          messages.ModelRef // the primary where it names none
+	Ceiling        messages.Level
+	Tools          ToolChoice
+	AllowUntrusted Grants
+	DailyTokens    int64 // zero is no limit
 }
 
 // Filesystem classifies the owner's files.

@@ -82,6 +82,9 @@ type Post struct {
 	// Plain asks for Text as it stands, because the platform refused its markup.
 	Plain bool
 	File  *File // a post with a file has no text
+	// Approval, if set, asks for two buttons where the platform has them. A press
+	// arrives as the presser's message "/approve ID" or "/deny ID".
+	Approval string
 }
 
 // Traits are the facts about a platform that the channel actor works by.

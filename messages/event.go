@@ -34,6 +34,15 @@ type TurnStarted struct {
 // event about that message.
 type MessageAccepted struct{ About }
 
+// TurnPaused says that a turn is waiting for the owner's approval.
+type TurnPaused struct{ About }
+
+// ApprovalClosed says that an approval was answered, withdrawn or has expired.
+type ApprovalClosed struct {
+	ID    string
+	Shown SessionID // the conversation in which it was asked
+}
+
 // TextStreamed is the next piece of what the model is saying.
 type TextStreamed struct {
 	About
@@ -86,7 +95,13 @@ const (
 	AboveClearance Verdict = "above_clearance"
 	WriteDown      Verdict = "write_down"
 	Forbidden      Verdict = "forbidden"
+	Asked          Verdict = "asked" // it waits for the owner
+	Approved       Verdict = "approved"
+	Denied         Verdict = "denied"
 )
+
+// Refuses reports whether the verdict is a no.
+func (v Verdict) Refuses() bool { return v != Allowed && v != Asked && v != Approved }
 
 // Flow is a kind of thing that passes the gate.
 type Flow string
@@ -104,6 +119,8 @@ type Decided struct {
 	Flow    Flow      `json:"flow"`
 	Name    string    `json:"name"` // of the tool, model or channel
 	Label   Label     `json:"label"`
+	Reads   Level     `json:"reads,omitzero"`
+	Exit    Level     `json:"exit,omitzero"`
 	Verdict Verdict   `json:"verdict"`
 }
 
@@ -144,6 +161,7 @@ type Health struct {
 }
 
 func (About) event()          {}
+func (ApprovalClosed) event() {}
 func (Posted) event()         {}
 func (Decided) event()        {}
 func (ModelCalled) event()    {}

@@ -27,6 +27,10 @@ type Inbound struct {
 	Speaker   string `json:"speaker,omitzero"` // in a group, who wrote
 	Route     string `json:"route,omitzero"`   // as in Arrival
 	FromOwner bool   `json:"from_owner,omitzero"`
+	// Answer, on a message with nothing else, is the owner's word on an approval.
+	Answer *Answer `json:"answer,omitzero"`
+	// Refused says why the /approve or /deny in Text had no effect.
+	Refused Refusal `json:"refused,omitzero"`
 	// Ref is the sender's own name for the message, repeated in its events.
 	Ref string    `json:"ref,omitzero"`
 	At  time.Time `json:"at"`
@@ -51,7 +55,9 @@ type Outgoing struct {
 	Text    string    `json:"text"`
 	Label   Label     `json:"label"`
 	Route   string    `json:"route,omitzero"` // as in Arrival
-	File    *File     `json:"file,omitzero"`
+	// Approval is the id of the approval that it asks for, if it does.
+	Approval string `json:"approval,omitzero"`
+	File     *File  `json:"file,omitzero"`
 }
 
 // Notice is a message in fixed words, which any audience may see.

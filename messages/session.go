@@ -21,6 +21,10 @@ type Session struct {
 	// Generation counts the sessions that the conversation had before this one.
 	Generation int `json:"generation,omitzero"`
 
+	Summary Summary `json:"summary,omitzero"`
+	// Outer is the session to go back to when this one, an /aside, has answered.
+	Outer *Session `json:"outer,omitzero"`
+
 	Turn    Turn      `json:"turn,omitzero"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
@@ -38,7 +42,28 @@ type Turn struct {
 	Steps   int    `json:"steps"`   // model calls so far
 	Misses  int    `json:"misses"`  // batches in a row in which every call failed
 	// Running says that the first unanswered call has side effects and was started.
-	Running bool `json:"running,omitzero"`
+	Running    bool  `json:"running,omitzero"`
+	Start      *Mark `json:"start,omitzero"`
+	Compacting bool  `json:"compacting,omitzero"` // the message is /compact
+
+	// Asking is the approval that the turn waits for. Granted or Refusal is the
+	// owner's word, which holds until the batch is done.
+	Asking  *Approval   `json:"asking,omitzero"`
+	Granted []AskedCall `json:"granted,omitzero"`
+	Refusal string      `json:"refusal,omitzero"`
+}
+
+// Summary stands, for the model, in place of the first entries of a transcript.
+type Summary struct {
+	ID     uint64 `json:"id"`
+	Covers int    `json:"covers"` // how many entries
+}
+
+// Mark is how a session stood between two turns.
+type Mark struct {
+	Next    uint64  `json:"next"`
+	Rises   int     `json:"rises"`
+	Summary Summary `json:"summary,omitzero"`
 }
 
 // Rise records one step up of a session's label.
@@ -46,6 +71,8 @@ type Rise struct {
 	To    Label     `json:"to"`
 	Cause string    `json:"cause"`
 	At    time.Time `json:"at"`
+	// Before is where the turn began that brought the rise, if a turn did.
+	Before *Mark `json:"before,omitzero"`
 }
 
 // NewSession is the only way to make a session. It starts at PUBLIC, and
@@ -60,25 +87,44 @@ func NewSession(id SessionID, agent string, audience Audience, role Role, ceilin
 }
 
 // Raise joins a label into the session's and reports whether that changed it.
-// Nothing else changes a session's label.
+// Nothing else changes the label of a session.
 func (s *Session) Raise(by Label, cause string, now time.Time) bool {
 	joined := s.Label.Join(by)
 	if joined == s.Label {
 		return false
 	}
 	s.Label = joined
-	s.Rises = append(s.Rises[:len(s.Rises):len(s.Rises)], Rise{To: joined, Cause: cause, At: now})
+	s.Rises = append(s.Rises[:len(s.Rises):len(s.Rises)], Rise{To: joined, Cause: cause, At: now, Before: s.Turn.Start})
 	return true
 }
 
-// RaisedBy is the cause of the rise that brought the session to its level.
-func (s *Session) RaisedBy() string {
+// LastLevelRise is the rise that brought the session to its level.
+func (s *Session) LastLevelRise() (Rise, bool) {
 	for _, rise := range s.Rises {
 		if rise.To.Level == s.Label.Level && rise.To.Level > Public {
-			return rise.Cause
+			return rise, true
 		}
 	}
-	return ""
+	return Rise{}, false
+}
+
+// Mark notes how the session stands.
+func (s *Session) Mark() *Mark { return &Mark{Next: s.Next(), Rises: len(s.Rises), Summary: s.Summary} }
+
+// AsOf is a new session with the entries and the label that this one had at a mark.
+func (s Session) AsOf(mark Mark) Session {
+	s.Label, s.Rises, s.Summary = Label{Level: Public}, s.Rises[:mark.Rises], mark.Summary
+	for _, rise := range s.Rises {
+		s.Label = rise.To
+	}
+	spans := s.Spans
+	s.Spans = nil
+	for _, span := range spans {
+		if span.From < mark.Next {
+			s.Spans = append(s.Spans, Span{span.From, min(span.To, mark.Next)})
+		}
+	}
+	return s
 }
 
 // Next is the number that the next entry gets.

@@ -11,6 +11,8 @@ const (
 	Meta           Table[int]      = "meta/"      // "format"
 	Sessions       Table[Session]  = "session/"   // id
 	Entries        Table[Entry]    = "entry/"     // conversation/number
+	Summaries      Table[Entry]    = "summary/"   // conversation/id/covers
+	Approvals      Table[Approval] = "approval/"  // id
 	Inbox          Table[Inbound]  = "inbox/"     // session/seq
 	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
 	UntrustedFiles Table[bool]     = "untrusted/" // absolute path

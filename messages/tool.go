@@ -35,7 +35,16 @@ type Caller struct {
 	Agent    string
 	Audience Audience
 	Label    Label
+	// Judge is for Run. It asks the gate about something that only running shows,
+	// such as where a redirect leads, and its error is [Blocked]. Reads must hold
+	// all that the call has read so far.
+	Judge func(Access) error
 }
+
+// Blocked is the gate's refusal of a call that is already running.
+type Blocked string
+
+func (b Blocked) Error() string { return string(b) }
 
 // Plan is a call that is ready to run.
 type Plan struct {
@@ -49,8 +58,9 @@ type Plan struct {
 type Access struct {
 	// Target names the thing touched, such as a resolved path.
 	Target string
-	// Reads is the label of what the call reveals. The session rises to it
-	// before the call runs. A call that reveals nothing reads at Public.
+	// Reads is the label of what the call takes in. The session rises to it
+	// before the call runs. A call that takes in nothing reads at Public. The
+	// mark of what only comes back, such as a web page, goes in the Result.
 	Reads Label
 	// Reaches is the level of a thing that the call touches without reading it,
 	// if that is above Reads. It must be within the session's clearance.
@@ -59,6 +69,14 @@ type Access struct {
 	Exit *Exit
 	// Changes says that running the call twice is not the same as once.
 	Changes bool
+	// Acts says that an untrusted session needs the owner's yes, which
+	// allow_untrusted can give in advance for targets that match On.
+	Acts bool
+	On   string
+	// URL is an address that the call fetches. That acts, unless it was cited.
+	URL string
+	// AlwaysAsks says that any session needs the owner's yes, each time.
+	AlwaysAsks bool
 	// Needs is the least role that may touch this target, if above the tool's.
 	Needs Role
 	// Closed, if set, says why no session may touch this target.
@@ -77,6 +95,8 @@ type Result struct {
 	// Label is what running the call showed about Text beyond Access.Reads,
 	// such as a search that matched an untrusted file.
 	Label Label
+	// Citable says that Text is an outsider's, and echoes none of the arguments.
+	Citable bool
 	// Send is a message for the call's Exit. It goes into the outbox in the
 	// same commit as the result, under the session's label.
 	Send *Outgoing

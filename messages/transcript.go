@@ -25,6 +25,9 @@ type Entry struct {
 	Text    string    `json:"text,omitzero"`
 	At      time.Time `json:"at"`
 
+	// Citable says that the model did not write this, so that fetching a URL in
+	// it carries nothing of the model's choosing.
+	Citable bool `json:"citable,omitzero"`
 	// Clock is the time as the model is told it, after a user's words.
 	Clock string `json:"clock,omitzero"`
 	// Media are the images and PDF documents that came with a user's words.

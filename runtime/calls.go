@@ -18,6 +18,8 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.ListSessions, d.sessions.List)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
+	gateway.Handle(g, messages.ListApprovals, d.sessions.Approvals)
+	gateway.Handle(g, messages.AnswerApproval, d.sessions.Answer)
 	gateway.Handle(g, messages.ListPairs, d.channels.Acquaintances)
 	gateway.Handle(g, messages.ApprovePair, d.pair)
 }

@@ -22,7 +22,7 @@ func logEvent(log *slog.Logger, event messages.Event) {
 	case messages.LabelRose:
 		log.Info("label rose", "session", e.Session, "to", e.Rise.To.String())
 	case messages.Decided:
-		if e.Verdict != messages.Allowed {
+		if e.Verdict.Refuses() {
 			log.Warn("refused", "session", e.Session, "flow", e.Flow, "name", e.Name, "label", e.Label.String(), "verdict", e.Verdict)
 		}
 	case messages.ModelCalled:

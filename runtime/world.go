@@ -33,7 +33,7 @@ func (d *daemon) apply(cfg *config.Config) error {
 	d.world.Store(&session.World{
 		Config:   cfg,
 		Models:   newRouter(cfg.Models, d.tree.Publish),
-		Tools:    tools,
+		Tools:    func() []messages.Tool { return tools },
 		Identity: d.identity,
 		Spill:    fileTools.Spill,
 	})

@@ -164,7 +164,7 @@ func (a *channelActor) fold(l *lane) {
 }
 
 func (p *parcel) foldable() bool {
-	return p.parts == nil && p.File == nil && p.Progress == messages.Progress{}
+	return p.parts == nil && p.File == nil && p.Approval == "" && p.Progress == messages.Progress{}
 }
 
 // call makes one paced call for a lane, outside Receive.

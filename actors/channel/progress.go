@@ -48,6 +48,11 @@ func (a *channelActor) observe(event messages.Event) {
 		l.turns = slices.DeleteFunc(l.turns, func(t *turn) bool { return t.reply.Session == e.Session })
 		l.turns = append(l.turns, &turn{reply: reply, draft: progress.Draft, typingAt: now.Add(typingAfter), draftAt: now.Add(redraftGap)})
 		a.pump(l)
+	case messages.TurnPaused:
+		if l, t := a.turn(e.About); t != nil {
+			l.turns = slices.DeleteFunc(l.turns, func(other *turn) bool { return other == t })
+			a.store.Later(messages.Sending.Delete(t.reply.Key())) // the reply belongs below the question
+		}
 	case messages.TextStreamed:
 		if l, t := a.turn(e.About); t != nil && t.text.Len() < maxDraftBytes {
 			t.text.WriteString(e.Text)

@@ -54,7 +54,9 @@ func (a *channelActor) transmit(ctx context.Context, p *parcel) (id string, err 
 		}
 		return a.platform.Send(ctx, post)
 	}
-	post.Text = p.parts[p.Parts]
+	if post.Text = p.parts[p.Parts]; p.Parts == len(p.parts)-1 {
+		post.Approval = p.Approval
+	}
 	if editor, ok := a.platform.(Editor); ok && p.Draft != "" && p.Parts == 0 {
 		if err := editor.Edit(ctx, p.Draft, post); err == nil || mishapOf(err).Mishap != messages.Undeliverable {
 			return p.Draft, err

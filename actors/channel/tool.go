@@ -51,6 +51,8 @@ func MessageTool(cfg *config.Config, readFile FileReader) messages.Tool {
 			return plan, err
 		}
 		plan.Access.Exit = &messages.Exit{Name: to.Chat + " on " + to.Channel, Level: gate.Audience(cfg, to).Clearance}
+		here := to.Channel == caller.Audience.Channel && to.Chat == caller.Audience.Chat
+		plan.Access.Acts, plan.Access.On = !here && gate.Audience(cfg, to).Role != messages.Owner, to.Channel+":"+to.Chat
 		fetch := plan.Run
 		plan.Run = func(ctx context.Context) (messages.Result, error) {
 			result, err := fetch(ctx)

@@ -22,7 +22,9 @@ type Decision struct {
 }
 
 // Allowed reports whether the flow may happen.
-func (d Decision) Allowed() bool { return d.Verdict == messages.Allowed }
+func (d Decision) Allowed() bool {
+	return d.Verdict == messages.Allowed || d.Verdict == messages.Approved
+}
 
 var allow = Decision{Verdict: messages.Allowed}
 
@@ -66,7 +68,7 @@ func Write(s Subject, exit messages.Exit) Decision {
 		raised = " (raised by " + s.RaisedBy + ")"
 	}
 	return Decision{messages.WriteDown, fmt.Sprintf(
-		"write-down blocked: this session is %s%s, and %s is %s. Use a destination at %s or above, or start a clean session with /new.",
+		"write-down blocked: this session is %s%s, and %s is %s. Use a destination at %s or above, or leave this label behind with /aside TEXT, /rewind or /new.",
 		s.Label.Level, raised, exit.Name, exit.Level, s.Label.Level)}
 }
 

@@ -36,7 +36,8 @@ func Audience(cfg *config.Config, audience messages.Audience) messages.Standing 
 func Of(cfg *config.Config, s *messages.Session) Subject {
 	standing := Audience(cfg, s.Audience)
 	standing.Clearance = min(standing.Clearance, cfg.Agents.ByID[s.Agent].Ceiling, s.Ceiling)
-	return Subject{Standing: standing, Label: s.Label, RaisedBy: s.RaisedBy()}
+	rise, _ := s.LastLevelRise()
+	return Subject{Standing: standing, Label: s.Label, RaisedBy: rise.Cause}
 }
 
 // Send checks a message once more as it leaves the outbox, since the config
@@ -44,7 +45,7 @@ func Of(cfg *config.Config, s *messages.Session) Subject {
 func Send(cfg *config.Config, out messages.Outgoing) (messages.Outgoing, messages.Decided) {
 	exit := messages.Exit{Name: out.To.Channel, Level: Audience(cfg, out.To).Clearance}
 	decision := Write(Subject{Label: out.Label}, exit)
-	decided := messages.Decided{Session: out.Session, Flow: messages.MessageFlow, Name: out.To.Channel, Label: out.Label, Verdict: decision.Verdict}
+	decided := messages.Decided{Session: out.Session, Flow: messages.MessageFlow, Name: out.To.Channel, Label: out.Label, Exit: exit.Level, Verdict: decision.Verdict}
 	if !decision.Allowed() {
 		out = messages.Outgoing{
 			Seq: out.Seq, Session: out.Session, To: out.To, Route: out.Route, Label: messages.Label{Level: messages.Public},

@@ -30,6 +30,10 @@ type Call struct {
 	messages.About
 	Agent string
 	Label messages.Label
+	// Accounts are the budgets that it draws on, and Estimate the tokens of its history.
+	Accounts []messages.Account
+	Estimate int64
+	Quiet    bool // its text is not for the audience
 	// Request names the session's own model, which the label may overrule.
 	Request messages.ModelRequest
 }
@@ -123,7 +127,7 @@ func (r *Router) attempt(ctx context.Context, call Call, hasFallback bool) (mess
 	r.decided(call, messages.Allowed)
 	model, started, streamed := call.Request.Model, time.Now(), false
 	reply, err := r.providers[model.Provider].Complete(ctx, call.Request, func(text string) {
-		if ctx.Err() == nil {
+		if ctx.Err() == nil && !call.Quiet {
 			streamed = true
 			r.publish(messages.TextStreamed{About: call.About, Text: text, Label: call.Label})
 		}

@@ -25,6 +25,7 @@ type sessionActor struct {
 	ctx          context.Context // ends with this incarnation, which discards its commits
 	end          context.CancelFunc
 	job          *job
+	alarm        *time.Timer
 }
 
 // job is a piece of work that runs outside Receive.
@@ -52,8 +53,10 @@ func (a *sessionActor) Receive(c actor.Context) {
 		a.ctx, a.end = context.WithCancel(a.epoch)
 		a.restore()
 	case *actor.Restarting, *actor.Stopping:
-		a.end()
-	case received:
+		if a.end(); a.alarm != nil {
+			a.alarm.Stop()
+		}
+	case input:
 		a.step(msg)
 	case jobDone:
 		if msg.job == a.job {
@@ -103,6 +106,13 @@ func (a *sessionActor) start(work func(context.Context) input) {
 func (abandon) carryOut(a *sessionActor) {
 	a.job.cancel()
 	a.job = nil
+}
+
+func (e setAlarm) carryOut(a *sessionActor) {
+	if a.alarm != nil {
+		a.alarm.Stop()
+	}
+	a.alarm = time.AfterFunc(time.Until(e.at), func() { a.tree.Root.Send(a.self, alarm{}) })
 }
 
 func (e publish) carryOut(a *sessionActor) { a.tree.Publish(e.event) }

@@ -24,8 +24,13 @@ var commands []command
 func init() { // /help reads the list that it is in
 	commands = []command{
 		{name: "new", help: "start a clean session", run: (*state).commandNew},
+		{name: "aside", usage: " TEXT", help: "answer just these words in a clean session, with the web open", run: (*state).commandAside},
+		{name: "rewind", help: "go back to before the turn in which the level last rose", run: (*state).commandRewind},
+		{name: "compact", help: "replace the history with a summary; the transcript is kept", run: (*state).commandCompact},
 		{name: "why", help: "list what raised this session's label", urgent: true, run: (*state).commandWhy},
 		{name: "classify", usage: " LEVEL", help: "raise this session's label, before you type something sensitive", ownerOnly: true, run: (*state).commandClassify},
+		{name: "approve", usage: " [ID]", help: "let the calls that are waiting run", urgent: true, ownerOnly: true, run: (*state).commandAnswer},
+		{name: "deny", usage: " [ID]", help: "refuse them", urgent: true, ownerOnly: true, run: (*state).commandAnswer},
 		{name: "stop", help: "stop the turn that is running", urgent: true, run: (*state).commandStop},
 		{name: "status", help: "show the model, label and clearance", urgent: true, run: (*state).commandStatus},
 		{name: "help", help: "show this list", urgent: true, run: (*state).commandHelp},
@@ -58,12 +63,16 @@ func parseCommand(text string) (cmd command, arg string, isCommand bool) {
 
 func skipsQueue(in messages.Inbound) bool {
 	cmd, _, _ := parseCommand(in.Text)
-	return cmd.urgent
+	return cmd.urgent || in.Answer != nil
 }
 
 // obey answers the command at a place in the queue.
 func (s *state) obey(i int) {
 	in := s.queue[i]
+	if in.Answer != nil {
+		s.hearAnswer(i)
+		return
+	}
 	cmd, arg, _ := parseCommand(in.Text)
 	var reply string
 	var err error
@@ -78,16 +87,29 @@ func (s *state) obey(i int) {
 		reply, err = cmd.run(s, in, arg)
 	}
 	i = slices.IndexFunc(s.queue, func(queued messages.Inbound) bool { return queued.Seq == in.Seq })
-	if err != nil {
+	switch {
+	case err != nil:
 		s.finish(i, messages.Failed, err.Error())
-	} else {
+	case s.record.Turn.Inbound != in.Seq: // else it has begun a turn
 		s.finish(i, messages.Answered, reply)
 	}
 }
 
-func (s *state) commandNew(messages.Inbound, string) (string, error) {
-	s.renew()
-	return "Started a clean session, at PUBLIC.", nil
+func (s *state) commandCompact(in messages.Inbound, _ string) (string, error) {
+	s.record.Turn = messages.Turn{Inbound: in.Seq, Compacting: true}
+	s.takeUp()
+	return "", nil
+}
+
+// commandAnswer only reports: the directory has carried the answer to the session that asked.
+func (*state) commandAnswer(in messages.Inbound, _ string) (string, error) {
+	if in.Refused != "" {
+		return "", in.Refused
+	}
+	if cmd, _, _ := parseCommand(in.Text); cmd.name == "approve" {
+		return "Approved.", nil
+	}
+	return "Denied.", nil
 }
 
 func (s *state) commandWhy(messages.Inbound, string) (string, error) {
@@ -113,11 +135,14 @@ func (s *state) commandClassify(_ messages.Inbound, arg string) (string, error) 
 		return "", errors.New(decision.Reason)
 	}
 	s.raise(messages.Label{Level: level}, "/classify")
+	for i := range s.record.Rises { // /rewind does not cross this
+		s.record.Rises[i].Before = nil
+	}
 	return fmt.Sprintf("This session is now %s.", level), nil
 }
 
 func (s *state) commandStop(in messages.Inbound, _ string) (string, error) {
-	if _, _, isCommand := parseCommand(s.queue[0].Text); isCommand || s.queue[0].Seq > in.Seq {
+	if _, _, isCommand := parseCommand(s.queue[0].Text); s.record.Turn.Inbound == 0 && (isCommand || s.queue[0].Seq > in.Seq) {
 		return "Nothing is running.", nil
 	}
 	s.endTurn(messages.Cancelled, "")

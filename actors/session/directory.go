@@ -47,15 +47,26 @@ func (d *Directory) Deliver(ctx context.Context, in messages.Inbound) error {
 // Submit queues a message, with writes that must land with it. The result is
 // nil once they are on disk.
 func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan error {
-	result := make(chan error, 1)
+	var err error
 	switch size := len(in.Text) + len(in.Quoted); {
 	case size > messages.MaxMessageBytes:
-		result <- messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
+		err = messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
 	case strings.TrimSpace(in.Text) == "" && in.Quoted == "" && len(in.Media) == 0:
-		result <- messages.Refusal("the message is empty: write something")
+		err = messages.Refusal("the message is empty: write something")
 	default:
-		d.tree.Root.Send(d.pid, deliver{in, also, result})
+		err = d.answerInChat(&in)
 	}
+	if err == nil {
+		return d.submit(in, also...)
+	}
+	result := make(chan error, 1)
+	result <- err
+	return result
+}
+
+func (d *Directory) submit(in messages.Inbound, also ...messages.Write) <-chan error {
+	result := make(chan error, 1)
+	d.tree.Root.Send(d.pid, deliver{in, also, result})
 	return result
 }
 

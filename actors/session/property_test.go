@@ -48,7 +48,7 @@ func TestNoSequenceOfCallsLowersALabelOrMovesDataDown(t *testing.T) {
 			case roll == 19:
 				sim.crash()
 			case roll > 16 || len(sim.due) == 0:
-				text := rapid.SampledFrom([]string{"go", "go on", "/stop", "/new", "/why", "/classify INTERNAL", "/classify PUBLIC"}).Draw(t, "text")
+				text := rapid.SampledFrom([]string{"go", "go on", "/stop", "/new", "/why", "/aside go", "/rewind", "/compact", "/classify INTERNAL", "/classify PUBLIC"}).Draw(t, "text")
 				sim.step(received(sim.accept(text)))
 			default:
 				sim.finish(rapid.IntRange(0, len(sim.due)-1).Draw(t, "which"), true)
@@ -99,10 +99,10 @@ func (sim *simulation) step(in input) {
 }
 
 // known is the highest level of the data in the transcript, judged by its content.
-func (sim *simulation) known() messages.Level {
+func known(history []messages.Entry) messages.Level {
 	known := messages.Public
-	for _, entry := range sim.state.history {
-		if name, isData := strings.CutPrefix(entry.Text, "data at "); isData {
+	for _, entry := range history {
+		if _, name, isData := strings.Cut(entry.Text, "data at "); isData {
 			level, _ := messages.ParseLevel(name)
 			known = max(known, level)
 		}
@@ -111,7 +111,7 @@ func (sim *simulation) known() messages.Level {
 }
 
 func (sim *simulation) checkRequest() {
-	if known := sim.known(); known > sim.clearance || known > sim.stored.Label.Level && known > messages.Public {
+	if known := known(sim.state.history); known > sim.clearance || known > sim.state.record.Label.Level || known > sim.stored.Label.Level && known > messages.Public {
 		sim.t.Fatalf("the model sees %s data, with clearance %s and %s on disk", known, sim.clearance, sim.stored.Label)
 	}
 	var open []messages.ToolCall
@@ -131,8 +131,8 @@ func (sim *simulation) checkRequest() {
 }
 
 func (sim *simulation) checkRun(access messages.Access) {
-	if access.Exit != nil && access.Exit.Level < max(sim.known(), access.Reads.Level) {
-		sim.t.Fatalf("%s data may leave by a %s exit", sim.known(), access.Exit.Level)
+	if access.Exit != nil && access.Exit.Level < max(known(sim.state.history), access.Reads.Level) {
+		sim.t.Fatalf("%s data may leave by a %s exit", known(sim.state.history), access.Exit.Level)
 	}
 	if access.Reads.Level > sim.clearance {
 		sim.t.Fatalf("a read at %s with clearance %s", access.Reads.Level, sim.clearance)
@@ -158,6 +158,11 @@ func (sim *simulation) finish(i int, hijacked bool) {
 	case runCall:
 		found := anyLevel.Draw(sim.t, "found")
 		sim.step(ran{result: messages.Result{Text: "data at " + max(found, e.plan.Access.Reads.Level).String(), Label: messages.Label{Level: found}}})
+	case recall:
+		history, _ := readHistory(&sim.store, &e.record)
+		sim.step(recalled{history})
+	case summarise:
+		sim.step(summarised{replaces: len(e.entries), text: "data at " + known(e.entries).String()})
 	case commit:
 		sim.land(e)
 		sim.step(saved{})
@@ -187,7 +192,10 @@ func (sim *simulation) land(e commit) {
 	before := sim.stored
 	sim.stored, _, _ = messages.Sessions.Get(&sim.store, string(simulated))
 	after := sim.stored
-	if after.Generation != before.Generation { // the session was put away, label and all
+	if after.Outer != nil && before.Outer == nil { // an aside began
+		after = *after.Outer
+	}
+	if after.Generation != before.Generation && (before.Outer != nil || !after.Created.Equal(before.Created) || len(after.Rises) < len(before.Rises)) { // the session was put away, label and all
 		after, _, _ = messages.Sessions.Get(&sim.store, string(pastID(simulated, before.Generation)))
 	}
 	if after.Label.Join(before.Label) != after.Label {

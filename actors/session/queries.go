@@ -57,7 +57,9 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 // Delivered takes a message that a client has been shown out of the outbox.
 // It is not worth a sync of its own: at worst a crash shows it twice.
 func (d *Directory) Delivered(out messages.Outgoing) {
-	d.store.Later(messages.Outbox.Delete(out.Key()))
+	if out.Approval == "" { // a question stays until it is closed
+		d.store.Later(messages.Outbox.Delete(out.Key()))
+	}
 }
 
 // List describes a page of the stored sessions.

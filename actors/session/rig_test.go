@@ -41,7 +41,7 @@ func testWorld(clearance messages.Level, model modelFunc, tools ...messages.Tool
 			Channels: map[string]config.Channel{messages.Terminal: {Level: clearance}},
 			Agents:   config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {Ceiling: messages.Restricted}}},
 		},
-		Models: model, Tools: tools,
+		Models: model, Tools: func() []messages.Tool { return tools },
 		Identity: func(string, messages.Role) (string, error) { return "", nil },
 		Spill:    func(context.Context, messages.Caller, string) (string, error) { return "spilled.txt", nil },
 	}

@@ -29,7 +29,7 @@ type (
 	// ran ends a runCall.
 	ran struct {
 		result messages.Result
-		failed bool
+		err    error // already worded in the result
 	}
 	// saved ends a commit.
 	saved struct{}
@@ -62,17 +62,21 @@ type (
 // it can go on, because its next step follows from the record and the history.
 type state struct {
 	record  messages.Session
-	history []messages.Entry
+	history []messages.Entry   // the summary, if there is one, and the entries after it
 	queue   []messages.Inbound // accepted and not finished; a turn works on the first
 	lastSeq uint64
 
-	working  bool           // a callModel, planCall or runCall is under way
+	working  bool           // a job is under way: a model call, a plan, a run
 	saving   bool           // a commit is under way
 	mustSave bool           // nothing more may happen until unsaved is on disk
 	admitted *messages.Plan // the call that the gate allowed, until its result
 	deadline time.Time      // of the turn
 	notice   string         // goes before the next reply
 	unsaved  commit
+
+	forgotten bool // the history is still to be read
+	counted   int  // tokens, as the provider counted the last call
+	squeeze   squeeze
 
 	// These hold for one step.
 	world   *World
@@ -99,11 +103,13 @@ func (in received) apply(s *state) {
 func (saved) apply(s *state) { s.saving = false }
 
 func (in restored) apply(s *state) {
-	if s.record.Turn.Inbound != 0 {
+	if asking := s.record.Turn.Asking; asking != nil {
+		s.do(setAlarm{asking.Expires})
+	} else if s.record.Turn.Inbound != 0 {
 		s.takeUp()
 	}
 	if s.record.Turn.Running {
-		s.answerCall("outcome unknown: the daemon or this session stopped while the call was running. Check whether it took effect before you repeat it.", callFailed)
+		s.answerCall(messages.Entry{Failed: true, Text: "outcome unknown: the daemon or this session stopped while the call was running. Check whether it took effect before you repeat it."})
 	}
 	if in.poisoned && len(s.queue) > 0 {
 		s.endTurn(messages.Failed, "This message crashed the session three times, so it was set aside. That is a bug in Triggerfish; the log has the details.")
@@ -159,38 +165,31 @@ func (s *state) raise(by messages.Label, cause string) {
 	}
 }
 
+// post puts a message that answers no other in the outbox.
+func (s *state) post(out messages.Outgoing) {
+	s.write(messages.Outbox.Put(out.Key(), out))
+	s.announce(messages.Posted{Outgoing: out})
+}
+
+// take removes a message from the inbox.
+func (s *state) take(i int) messages.Inbound {
+	in := s.queue[i]
+	s.queue = slices.Delete(s.queue, i, i+1)
+	s.write(messages.Inbox.Delete(in.Key()))
+	s.unsaved.finished, s.mustSave = append(s.unsaved.finished, in.Seq), true
+	return in
+}
+
 // finish takes a message out of the inbox, in the commit that puts its reply
 // in the outbox.
 func (s *state) finish(i int, outcome messages.Outcome, text string) {
-	in := s.queue[i]
-	s.queue = slices.Delete(s.queue, i, i+1)
+	in := s.take(i)
 	if s.notice != "" {
 		text, s.notice = s.notice+"\n\n"+text, ""
 	}
 	reply := messages.Outgoing{Seq: in.Seq, Session: s.record.ID, To: s.record.Audience, Route: in.Route, Text: text, Label: s.record.Label}
-	s.write(messages.Inbox.Delete(in.Key()))
 	if outcome != messages.Cancelled {
 		s.write(messages.Outbox.Put(reply.Key(), reply))
 	}
-	s.announce(messages.TurnEnded{
-		About:   s.aboutMessage(&in),
-		Outcome: outcome, Reply: reply, Took: s.now.Sub(in.At),
-	})
-	s.unsaved.finished = append(s.unsaved.finished, in.Seq)
-	s.mustSave = true
-}
-
-// renew puts the session away, label and all, and goes on in a clean one.
-func (s *state) renew() {
-	old := s.record
-	if old.Len() > 0 || len(old.Rises) > 0 {
-		past := old
-		past.ID, past.Turn = pastID(old.ID, old.Generation), messages.Turn{}
-		s.write(messages.Sessions.Put(string(past.ID), past))
-		old.Generation++
-	}
-	s.record = messages.NewSession(old.ID, old.Agent, old.Audience, s.subject().Role, old.Ceiling, s.now)
-	s.record.Generation, s.record.Spans = old.Generation, []messages.Span{{From: old.Next(), To: old.Next()}}
-	s.history = nil
-	s.announce(messages.SessionRenewed{About: s.about(), Label: s.record.Label})
+	s.announce(messages.TurnEnded{About: s.aboutMessage(&in), Outcome: outcome, Reply: reply, Took: s.now.Sub(in.At)})
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,7 +35,7 @@ func load(store messages.Reader, world *World, id messages.SessionID) (s state, 
 		s.lastSeq = s.queue[len(s.queue)-1].Seq
 	}
 	if found {
-		s.history, err = readEntries(store, &s.record, 0, s.record.Len())
+		s.history, err = readHistory(store, &s.record)
 		return s, err
 	}
 	if len(s.queue) == 0 {
@@ -44,6 +45,17 @@ func load(store messages.Reader, world *World, id messages.SessionID) (s state, 
 	role := gate.Audience(world.Config, first.Audience).Role
 	s.record = messages.NewSession(id, first.Agent, first.Audience, role, messages.Restricted, time.Now())
 	return s, nil
+}
+
+// readHistory reads what a model is shown: the summary, and the entries after it.
+func readHistory(store messages.Reader, record *messages.Session) ([]messages.Entry, error) {
+	covered := record.Summary.Covers
+	entries, err := readEntries(store, record, covered, record.Len()-covered)
+	if covered == 0 || err != nil {
+		return entries, err
+	}
+	summary, _, err := messages.Summaries.Get(store, summaryKey(record.ID, record.Summary))
+	return slices.Insert(entries, 0, summary), err
 }
 
 // readEntries reads count entries of a session's transcript, after skipping some.

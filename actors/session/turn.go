@@ -32,8 +32,12 @@ func (s *state) advance() bool {
 		s.startAnew()
 	case urgent >= 0:
 		s.obey(urgent)
+	case s.forgotten:
+		s.work(recall{s.record})
 	case s.record.Turn.Inbound == 0:
 		s.begin()
+	case s.record.Turn.Asking != nil:
+		return s.awaitOwner()
 	case s.admitted != nil:
 		calls, _ := s.batch()
 		s.work(runCall{*s.admitted, len(calls)})
@@ -44,19 +48,25 @@ func (s *state) advance() bool {
 }
 
 func (s *state) begin() {
-	in := &s.queue[0]
-	if _, _, isCommand := parseCommand(in.Text); isCommand {
+	if _, _, isCommand := parseCommand(s.queue[0].Text); isCommand {
 		s.obey(0)
-		return
+	} else {
+		s.beginTurn(&s.queue[0])
 	}
-	s.record.Turn = messages.Turn{Inbound: in.Seq}
+}
+
+func (s *state) beginTurn(in *messages.Inbound) {
+	s.record.Turn = messages.Turn{Inbound: in.Seq, Start: s.record.Mark()}
 	s.takeUp()
-	s.append(messages.Entry{Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00")})
+	s.append(messages.Entry{
+		Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Citable: true,
+		Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00"),
+	})
 }
 
 // takeUp starts the clock of a new or resumed turn.
 func (s *state) takeUp() {
-	s.deadline = s.now.Add(maxTurn)
+	s.deadline, s.squeeze = s.now.Add(maxTurn), squeeze{}
 	s.do(publish{messages.TurnStarted{About: s.about(), Route: s.queue[0].Route}})
 }
 
@@ -89,6 +99,10 @@ func (s *state) proceed() {
 		s.endTurn(messages.Failed, "This conversation's agent or channel is no longer in the configuration.")
 	case !s.now.Before(s.deadline):
 		s.endTurn(messages.Failed, outOfTime)
+	case turn.Compacting:
+		if !s.compact(len(s.history), s.window()/2) {
+			s.endTurn(messages.Answered, "There is nothing to compact.")
+		}
 	case answered < len(calls):
 		s.do(publish{messages.ToolCalled{About: s.about(), Call: calls[answered]}})
 		s.work(planCall{calls[answered]})
@@ -97,6 +111,8 @@ func (s *state) proceed() {
 			maxMisses, s.history[len(s.history)-1].Text))
 	case turn.Steps >= maxSteps:
 		s.endTurn(messages.Failed, fmt.Sprintf("The turn was ended after %d steps. Say \"go on\" to continue.", maxSteps))
+	case s.isFull():
+		s.compact(s.cut(s.window()*keptPercent/100), s.window()/2)
 	default:
 		s.work(callModel{})
 	}
@@ -109,6 +125,8 @@ func (in replied) apply(s *state) {
 	switch {
 	case s.outgrown():
 		return
+	case s.recoverFromOverflow(in.err):
+		return
 	case in.err != nil:
 		s.endTurn(messages.Failed, explain(in.err))
 		return
@@ -116,6 +134,8 @@ func (in replied) apply(s *state) {
 		s.endTurn(messages.Failed, "The model gave an empty answer. Ask again.")
 		return
 	}
+	s.record.Turn.Granted, s.record.Turn.Refusal = nil, "" // they were for the last batch
+	s.counted, s.squeeze = int(reply.Usage.Input+reply.Usage.Output), squeeze{failed: s.squeeze.failed}
 	s.append(messages.Entry{Speaker: messages.FromAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
 	if len(reply.Calls) == 0 {
 		if reply.Truncated {
@@ -125,146 +145,25 @@ func (in replied) apply(s *state) {
 	}
 }
 
-func (in planned) apply(s *state) {
-	s.working = false
-	if in.err != nil {
-		s.answerCall("error: "+in.err.Error(), callFailed)
-		return
-	}
-	access := in.plan.Access
-	if !s.judge(gate.Call(s.subject(), access)) {
-		return
-	}
-	s.raise(access.Reads, s.cause(access))
-	s.admitted = &in.plan
-	if access.Changes { // so that a crash cannot run it twice
-		s.record.Turn.Running, s.mustSave = true, true
-	}
-}
-
-func (in ran) apply(s *state) {
-	s.working = false
-	access := s.admitted.Access
-	shown := access.Reads.Join(in.result.Label)
-	if decision := gate.Read(s.subject(), shown.Level); !decision.Allowed() {
-		s.judge(decision)
-		return
-	}
-	s.raise(shown, s.cause(access))
-	if out := in.result.Send; out != nil {
-		out.Label = s.record.Label
-		s.write(messages.Outbox.Put(out.Key(), *out))
-		s.announce(messages.Posted{Outgoing: *out})
-	}
-	if in.failed {
-		s.answerCall(in.result.Text, callFailed)
-	} else {
-		s.answerCall(in.result.Text, callWorked)
-	}
-}
-
-// judge records a decision on the current call, and answers the call if it is no.
-func (s *state) judge(decision gate.Decision) bool {
-	s.do(publish{messages.Decided{
-		Session: s.record.ID, Flow: messages.ToolFlow, Name: s.currentCall().Name,
-		Label: s.record.Label, Verdict: decision.Verdict,
-	}})
-	if !decision.Allowed() {
-		s.answerCall(decision.Reason, callBlocked)
-	}
-	return decision.Allowed()
-}
-
-func (s *state) cause(access messages.Access) string {
-	if access.Target == "" {
-		return s.currentCall().Name
-	}
-	return s.currentCall().Name + " " + access.Target
-}
-
-// batch is the calls of the model's last step, and how many have their result.
-func (s *state) batch() (calls []messages.ToolCall, answered int) {
-	for _, entry := range slices.Backward(s.history) {
-		if entry.Speaker != messages.FromTool {
-			return entry.Calls, answered
-		}
-		answered++
-	}
-	return nil, 0
-}
-
-func (s *state) currentCall() messages.ToolCall {
-	calls, answered := s.batch()
-	return calls[answered]
-}
-
-type callOutcome uint8
-
-const (
-	callWorked callOutcome = iota
-	callFailed
-	callBlocked
-)
-
-// answerCall gives the current call its one result.
-func (s *state) answerCall(text string, outcome callOutcome) {
-	calls, answered := s.batch()
-	call := calls[answered]
-	s.append(messages.Entry{
-		Speaker: messages.FromTool, CallID: call.ID, Tool: call.Name, Text: text,
-		Failed: outcome != callWorked, Blocked: outcome == callBlocked,
-	})
-	s.announce(messages.ToolReturned{About: s.about(), Result: s.history[len(s.history)-1]})
-	switch {
-	case outcome == callWorked:
-		s.record.Turn.Misses = 0
-	case answered == 0:
-		s.record.Turn.Misses++
-	}
-	s.admitted, s.record.Turn.Running, s.mustSave = nil, false, true
-}
-
 // interrupt drops the work under way, and leaves no call without a result.
 func (s *state) interrupt() {
 	if s.working {
 		s.do(abandon{})
 		if s.record.Turn.Running {
-			s.answerCall("outcome unknown: the turn was stopped while the call was running.", callFailed)
+			s.answerCall(messages.Entry{Text: "outcome unknown: the turn was stopped while the call was running.", Failed: true})
 		}
 	}
 	for calls, answered := s.batch(); answered < len(calls); answered++ {
-		s.answerCall("not run: the turn was stopped.", callFailed)
+		s.answerCall(messages.Entry{Text: "not run: the turn was stopped.", Failed: true})
 	}
+	s.withdraw()
 	s.working, s.record.Turn = false, messages.Turn{}
 }
 
 func (s *state) endTurn(outcome messages.Outcome, text string) {
 	s.interrupt()
 	s.finish(0, outcome, text)
-}
-
-// outgrown reports whether the config has changed under the session, so that
-// its audience may no longer see what it holds.
-func (s *state) outgrown() bool {
-	subject := s.subject()
-	return subject.Role != s.record.Role || s.record.Label.Level > max(subject.Clearance, messages.Public)
-}
-
-// startAnew leaves an outgrown session for a clean one.
-func (s *state) startAnew() {
-	wasBusy := s.record.Turn.Inbound != 0
-	s.interrupt()
-	s.unsaved.events = slices.DeleteFunc(s.unsaved.events, func(e messages.Event) bool {
-		_, posted := e.(messages.Posted)
-		return !posted // the rest tell of a session that the audience may not see
-	})
-	s.renew()
-	const notice = "The configuration no longer clears this conversation for what it held, so it has started anew."
-	if wasBusy { // its calls have run, and must not run again
-		s.finish(0, messages.Failed, notice)
-	} else {
-		s.notice = notice
-	}
+	s.leaveAside()
 }
 
 // explain words a failed model call for the conversation.

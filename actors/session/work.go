@@ -2,12 +2,16 @@ package session
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"triggerfish/actors/gate"
 	"triggerfish/actors/router"
+	"triggerfish/actors/supervise"
 	"triggerfish/messages"
 )
 
@@ -18,12 +22,29 @@ const (
 	bytesPerToken = 3
 )
 
-func (callModel) carryOut(a *sessionActor) {
-	world, caller := a.state.world, a.state.caller()
-	call := router.Call{
-		About: a.state.about(), Agent: caller.Agent, Label: caller.Label,
-		Request: messages.ModelRequest{Model: a.state.model(), History: slices.Clip(a.state.history)},
+// modelCall is what every call of a model by this session has in common.
+func (s *state) modelCall(history []messages.Entry) router.Call {
+	return router.Call{
+		About: s.about(), Agent: s.record.Agent, Label: s.record.Label, Accounts: s.accounts(), Estimate: int64(tokensIn(history)),
+		Request: messages.ModelRequest{Model: s.model(), History: slices.Clip(history)},
 	}
+}
+
+// accounts are the budgets that the session draws on.
+func (s *state) accounts() []messages.Account {
+	cfg := s.world.Config
+	accounts := []messages.Account{
+		{Name: "all", Limit: cfg.Budget.Daily, Daily: true, Setting: "budget.daily_tokens"},
+		{Name: "agent/" + s.record.Agent, Limit: cfg.Agents.ByID[s.record.Agent].DailyTokens, Daily: true, Setting: "the agent's budget.daily_tokens"},
+	}
+	if s.record.Role == messages.Stranger {
+		accounts = append(accounts, messages.Account{Name: "strangers", Limit: cfg.Budget.Strangers, Daily: true, Setting: "budget.stranger_daily_tokens"})
+	}
+	return accounts
+}
+
+func (callModel) carryOut(a *sessionActor) {
+	world, caller, call := a.state.world, a.state.caller(), a.state.modelCall(a.state.history)
 	a.start(func(ctx context.Context) input {
 		var err error
 		if call.Request.System, err = world.systemPrompt(caller); err != nil {
@@ -37,18 +58,67 @@ func (callModel) carryOut(a *sessionActor) {
 	})
 }
 
+func (e summarise) carryOut(a *sessionActor) {
+	world, call := a.state.world, a.state.modelCall(nil)
+	a.start(func(ctx context.Context) input {
+		call.Request.System, call.Quiet = summaryGuide, true
+		call.Request.History = []messages.Entry{{Speaker: messages.FromUser, Text: transcribe(e.entries, e.room)}}
+		call.Estimate = int64(tokensIn(call.Request.History))
+		reply, err := world.Models.Complete(ctx, call)
+		if err == nil && (strings.TrimSpace(reply.Text) == "" || reply.Truncated) {
+			err = errors.New("the model gave no whole summary")
+		}
+		return summarised{len(e.entries), reply.Text, err}
+	})
+}
+
+func (e recall) carryOut(a *sessionActor) {
+	a.start(func(context.Context) input {
+		history, err := readHistory(a.store, &e.record)
+		supervise.Must(err)
+		return recalled{history}
+	})
+}
+
 func (e planCall) carryOut(a *sessionActor) {
-	world, caller := a.state.world, a.state.caller()
+	world, caller, subject := a.state.world, a.state.caller(), a.state.subject()
+	caller.Judge = func(access messages.Access) error {
+		decision := gate.Call(subject, access)
+		a.tree.Publish(decisionOn(caller, e.call.Name, access, decision))
+		if !decision.Allowed() {
+			return messages.Blocked(decision.Reason)
+		}
+		return nil
+	}
 	a.start(func(ctx context.Context) input {
 		plan, err := world.plan(ctx, caller, e.call)
 		return planned{plan, err}
 	})
 }
 
+func (e foresee) carryOut(a *sessionActor) {
+	world, caller := a.state.world, a.state.caller()
+	a.start(func(ctx context.Context) input {
+		seen := foreseen{foresee: e, id: strings.ToLower(rand.Text()[:8]), seq: messages.NextSeq(time.Now())}
+		for _, call := range e.rest {
+			plan, _ := world.plan(ctx, caller, call) // its own turn will report the error
+			seen.access = append(seen.access, plan.Access)
+		}
+		return seen
+	})
+}
+
+// plan resolves a call as it would be once its tool's floor has raised the session.
 func (w *World) plan(ctx context.Context, caller messages.Caller, call messages.ToolCall) (messages.Plan, error) {
+	floor := messages.Label{Level: w.Config.Policy.Floor(call.Name)}
+	caller.Label = caller.Label.Join(floor)
 	for _, tool := range w.offered(caller) {
 		if tool.Spec.Name == call.Name {
-			return tool.Plan(ctx, caller, call.Args)
+			plan, err := tool.Plan(ctx, caller, call.Args)
+			if plan.Access.Reads.Level.Valid() {
+				plan.Access.Reads = plan.Access.Reads.Join(floor)
+			}
+			return plan, err
 		}
 	}
 	return messages.Plan{}, fmt.Errorf("there is no tool %q in this conversation", call.Name)
@@ -69,7 +139,7 @@ func (e runCall) carryOut(a *sessionActor) {
 		// The results of one batch may fill half of the window between them.
 		share := world.Models.Window(caller.Label.Level, model) * bytesPerToken / 2 / e.batch
 		result.Text = world.fit(ctx, caller, result.Text, min(max(share, minResultBytes), maxResultBytes))
-		return ran{result, err != nil}
+		return ran{result, err}
 	})
 }
 

@@ -29,7 +29,8 @@ type Models interface {
 type World struct {
 	Config *config.Config
 	Models Models
-	Tools  []messages.Tool
+	// Tools are in the same order each time, which a prompt cache needs.
+	Tools func() []messages.Tool
 	// Identity is the text of an agent's SPINE.md, as a role may see it.
 	Identity func(agent string, role messages.Role) (string, error)
 	// Spill saves a result that is too long to show, where read_file finds it.
@@ -39,5 +40,5 @@ type World struct {
 // offered lists the tools that a caller may use.
 func (w *World) offered(caller messages.Caller) []messages.Tool {
 	choice := w.Config.Agents.ByID[caller.Agent].Tools
-	return slices.DeleteFunc(slices.Clone(w.Tools), func(tool messages.Tool) bool { return caller.Role < tool.For || !choice.Has(tool.Spec.Name) })
+	return slices.DeleteFunc(slices.Clone(w.Tools()), func(tool messages.Tool) bool { return caller.Role < tool.For || !choice.Has(tool.Spec.Name) })
 }

@@ -1,0 +1,36 @@
+package gate
+
+import (
+	"cmp"
+
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// Asks is rule 4: it reports whether a call that the other rules allow must
+// wait for the owner's yes. cited says whether a URL stood verbatim in a
+// person's message, a fetched page or a search result.
+func Asks(cfg *config.Config, agent string, label messages.Label, tool string, access messages.Access, cited func(url string) bool) bool {
+	if access.AlwaysAsks || cfg.Policy.Asks(tool) {
+		return true
+	}
+	// What a call takes in can steer it, as a script steers a command.
+	untrusted := label.Untrusted || access.Reads.Untrusted
+	acts := access.Acts || access.URL != "" && !cited(access.URL)
+	return untrusted && acts && !cfg.Agents.ByID[agent].AllowUntrusted.Cover(tool, access.On)
+}
+
+// OwnersChat is where the owner is told of what happens elsewhere: the
+// highest-cleared messaging channel that may see the level, else the terminal.
+func OwnersChat(cfg *config.Config, level messages.Level) messages.Audience {
+	var best config.Channel
+	for _, channel := range cfg.Channels {
+		if channel.Owner != "" && level.FlowsTo(channel.Level) && cmp.Or(cmp.Compare(channel.Level, best.Level), cmp.Compare(best.Name, channel.Name)) > 0 {
+			best = channel
+		}
+	}
+	if best.Name == "" {
+		return messages.InTerminal(messages.DefaultName)
+	}
+	return messages.Audience{Channel: best.Name, Chat: best.Owner, Person: best.Owner}
+}
