@@ -17,6 +17,7 @@ type Config struct {
 	Channels   map[string]Channel // by name; always has messages.Terminal
 	Agents     Agents
 	Filesystem Filesystem
+	Web        Web
 	Policy     Policy
 	Budget     Budget
 	LogLevel   LogLevel

@@ -27,6 +27,10 @@ type file struct {
 	Channels   channelsFile   `koanf:"channels"`
 	Agents     agentsFile     `koanf:"agents"`
 	Filesystem filesystemFile `koanf:"filesystem"`
+	Web        webFile        `koanf:"web"`
+	Tools      toolRulesFile  `koanf:"tools"`
+	AlwaysAsk  []string       `koanf:"tool_approval"`
+	Grants     grantsFile     `koanf:"allow_untrusted"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -36,6 +40,8 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Channels = f.Channels.resolve(r, keyPath{"channels"}, c.Gateway)
 	c.Agents = f.Agents.resolve(r, keyPath{"agents"}, c.Models, c.Channels)
 	c.Filesystem = f.Filesystem.resolve(r, keyPath{"filesystem"})
+	c.Policy = f.resolvePolicy(r, c.Agents)
+	c.Web = f.Web.resolve(r, keyPath{"web"})
 	c.LogLevel = f.Logging.resolve()
 }
 

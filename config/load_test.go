@@ -156,7 +156,7 @@ plugins:
 logging:
   level: normal
 `)
-	if len(c.Warnings) != 4 || !strings.Contains(c.Warnings[0], "line 12: channels.signal") {
+	if len(c.Warnings) != 3 || !strings.Contains(c.Warnings[0], "line 12: channels.signal") {
 		t.Errorf("warnings: %q", c.Warnings)
 	}
 }
@@ -183,7 +183,7 @@ func TestFaultsNameTheirLineAndFix(t *testing.T) {
 		minimal + "filesystem: {paths: {~/caf\xe9: PUBLIC}}":         "save the file as UTF-8",
 		minimal + "filesystem: {default: SECRET}":                    "use PUBLIC, INTERNAL",
 		minimal + "policy:\n  rules: [a]":                            "line 4: policy.rules: is a security setting",
-		minimal + "tool_approval: [run_command]":                     "is a security setting",
+		minimal + "policy: {rules: [a]}":                             "is a security setting",
 		minimal + "  providers: {local: {}, ollama: {}}":             "second entry",
 		minimal + "  providers: {local: {timeout: 60}}":              "with its unit",
 		minimal + "  providers: {a: {endpoint: x, baseUrl: y}}":      "another spelling",

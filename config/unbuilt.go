@@ -19,11 +19,11 @@ var unbuilt = []struct {
 	why     string
 }{
 	{
-		keys: []string{"budget", "web", "mcp_servers", "mcp", "scheduler", "skills", "teams", "tidepool"},
+		keys: []string{"budget", "mcp_servers", "mcp", "scheduler", "skills", "teams", "tidepool"},
 		why:  "has no effect in this version",
 	},
 	{
-		keys: []string{"tools", "tool_approval", "policy.rules"}, refused: true,
+		keys: []string{"policy.rules"}, refused: true,
 		why: notEnforced,
 	},
 	{
