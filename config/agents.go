@@ -22,8 +22,7 @@ type agentFile struct {
 	Channels []string       `koanf:"channels"`
 	Ceiling  messages.Level `koanf:"classification_ceiling"`
 	Tools    toolsFile      `koanf:"tools"`
-	// Grants is known only so that it can be refused.
-	Grants []string `koanf:"allow_untrusted"`
+	Grants   grantsFile     `koanf:"allow_untrusted"`
 }
 
 // resolve also tells each channel but the terminal who answers on it.
@@ -58,9 +57,7 @@ func (f agentFile) resolve(r *reader, at keyPath, models Models) Agent {
 	agent := Agent{
 		ID: f.ID, Name: cmp.Or(f.Name, "Triggerfish"), Model: models.Primary,
 		Ceiling: cmp.Or(f.Ceiling, messages.Restricted), Tools: f.Tools.resolve(r, at.with("tools")),
-	}
-	if len(f.Grants) > 0 {
-		r.fail(at.with("allow_untrusted"), notEnforced)
+		AllowUntrusted: f.Grants.resolve(r, at.with("allow_untrusted")),
 	}
 	if f.Model != (modelFile{}) {
 		agent.Model = f.Model.resolve(r, at.with("model"), models)
@@ -129,18 +126,21 @@ func (f toolsFile) resolve(r *reader, at keyPath) ToolChoice {
 	return choice
 }
 
-// checkToolPatterns refuses a misspelt name, which would deny nothing.
 func (r *reader) checkToolPatterns(at keyPath, patterns []string) {
+	for i, pattern := range patterns {
+		r.checkToolPattern(at.with(strconv.Itoa(i)), pattern)
+	}
+}
+
+// checkToolPattern refuses a misspelt name, which would restrict nothing.
+func (r *reader) checkToolPattern(at keyPath, pattern string) {
 	var known []string
 	for _, row := range builtInTools {
 		known = append(known, strings.Fields(row.tools)...)
 	}
-	for i, pattern := range patterns {
-		at := at.with(strconv.Itoa(i))
-		if _, err := path.Match(pattern, ""); err != nil {
-			r.fail(at, "%q is not a valid pattern: close each [", pattern)
-		} else if !strings.HasPrefix(pattern, "mcp_") && !slices.ContainsFunc(known, ToolChoice{Only: []string{pattern}}.Has) {
-			r.fail(at, "%q matches no tool; did you mean %q?", pattern, nearest(pattern, known))
-		}
+	if _, err := path.Match(pattern, ""); err != nil {
+		r.fail(at, "%q is not a valid pattern: close each [", pattern)
+	} else if !strings.HasPrefix(pattern, "mcp_") && !slices.ContainsFunc(known, ToolChoice{Only: []string{pattern}}.Has) {
+		r.fail(at, "%q matches no tool; did you mean %q?", pattern, nearest(pattern, known))
 	}
 }

@@ -31,6 +31,8 @@ type file struct {
 	Tools      toolRulesFile  `koanf:"tools"`
 	AlwaysAsk  []string       `koanf:"tool_approval"`
 	Grants     grantsFile     `koanf:"allow_untrusted"`
+	MCPServers mcpServersFile `koanf:"mcp_servers"`
+	MCP        mcpFile        `koanf:"mcp"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -42,6 +44,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Filesystem = f.Filesystem.resolve(r, keyPath{"filesystem"})
 	c.Policy = f.resolvePolicy(r, c.Agents)
 	c.Web = f.Web.resolve(r, keyPath{"web"})
+	c.MCP = f.MCPServers.resolve(r, f.MCP.Servers)
 	c.LogLevel = f.Logging.resolve()
 }
 

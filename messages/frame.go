@@ -7,25 +7,28 @@ type FrameType string
 
 // The frames that a client sends.
 const (
-	FrameMessage FrameType = "message"
-	FrameCancel  FrameType = "cancel"
-	FrameClear   FrameType = "clear"
-	FrameCompact FrameType = "compact"
+	FrameMessage         FrameType = "message"
+	FrameCancel          FrameType = "cancel"
+	FrameClear           FrameType = "clear"
+	FrameCompact         FrameType = "compact"
+	FrameConfirmResponse FrameType = "confirm_prompt_response"
 )
 
 // The frames that the daemon sends.
 const (
-	FrameConnected    FrameType = "connected"
-	FrameAccepted     FrameType = "accepted"
-	FrameChunk        FrameType = "response_chunk"
-	FrameReset        FrameType = "response_reset"
-	FrameToolCall     FrameType = "tool_call"
-	FrameToolResult   FrameType = "tool_result"
-	FrameTaintChanged FrameType = "taint_changed"
-	FrameNotification FrameType = "notification"
-	FrameResponse     FrameType = "response"
-	FrameError        FrameType = "error"
-	FrameCancelled    FrameType = "cancelled"
+	FrameConnected     FrameType = "connected"
+	FrameAccepted      FrameType = "accepted"
+	FrameChunk         FrameType = "response_chunk"
+	FrameReset         FrameType = "response_reset"
+	FrameToolCall      FrameType = "tool_call"
+	FrameToolResult    FrameType = "tool_result"
+	FrameTaintChanged  FrameType = "taint_changed"
+	FrameNotification  FrameType = "notification"
+	FrameConfirm       FrameType = "confirm_prompt"
+	FrameConfirmClosed FrameType = "confirm_closed"
+	FrameResponse      FrameType = "response"
+	FrameError         FrameType = "error"
+	FrameCancelled     FrameType = "cancelled"
 )
 
 // Ends reports whether a frame of this type is the last about its message.
@@ -44,7 +47,10 @@ type Frame struct {
 	Model    string `json:"model,omitzero"`    // connected
 
 	Text    string `json:"text,omitzero"`    // response_chunk, response
-	Message string `json:"message,omitzero"` // error, notification
+	Message string `json:"message,omitzero"` // error, notification, confirm_prompt
+
+	Nonce    string `json:"nonce,omitzero"`    // the three confirm frames, and the error of an answer that failed
+	Approved *bool  `json:"approved,omitzero"` // confirm_prompt_response
 
 	Name string `json:"name,omitzero"` // tool_call, tool_result
 	// Args is a JSON string where what the model sent was not JSON.

@@ -46,7 +46,6 @@ func TestWriteToALowerFolderIsBlocked(t *testing.T) {
 	fileCall(t, chat, `write_file {"path":"~/shared/a.txt","content":"184000"}`, true, "write-down blocked")
 	fileCall(t, chat, `write_file {"path":"../public/a.txt","content":"184000"}`, true, "write-down blocked")
 	fileCall(t, chat, `edit_file {"path":"a.txt","old_text":"hello","new_text":"184000"}`, true, "write-down blocked")
-	fileCall(t, chat, `write_file {"path":"~/elsewhere.txt","content":"184000"}`, true, "filesystem.paths")
 	fileCall(t, chat, `write_file {"path":"a.txt","content":"184000"}`, false, "CONFIDENTIAL")
 	for path, want := range map[string]string{
 		home.Path("shared/a.txt"): "hello",

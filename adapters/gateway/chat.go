@@ -23,6 +23,8 @@ type Chats interface {
 	Greet(id messages.SessionID) (messages.Greeting, error)
 	// Deliver returns once the message is on disk.
 	Deliver(ctx context.Context, in messages.Inbound) error
+	// Answer returns once the owner's word on an approval is on disk.
+	Answer(ctx context.Context, answer messages.Answer) (messages.None, error)
 	// Delivered is called once a reply has been written to a client.
 	Delivered(out messages.Outgoing)
 }
@@ -52,7 +54,7 @@ func (s *Server) converse(client socket, template messages.Inbound) {
 
 	greeting, err := s.chats.Greet(template.Session)
 	if err != nil {
-		w.start([]queued{{frame: errorFrame("", err)}})
+		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
 		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
 	} else {
 		w.start(greetingFrames(greeting))
@@ -62,30 +64,29 @@ func (s *Server) converse(client socket, template messages.Inbound) {
 		if err != nil && !errors.Is(err, errFrameTooBig) {
 			return
 		}
-		var id string
+		var sent messages.Frame
 		if err == nil {
-			id, err = s.deliver(data, template)
+			sent, err = s.deliver(data, template)
 		}
 		if err != nil {
-			w.push(queued{frame: errorFrame(id, err)})
+			w.push(queued{frame: errorFrame(sent, err)})
 		}
 	}
 }
 
-// deliver hands a client's frame to its session, and returns the frame's id.
-func (s *Server) deliver(data []byte, in messages.Inbound) (id string, err error) {
-	var frame messages.Frame
+// deliver hands a client's frame to its session, and returns what it made of it.
+func (s *Server) deliver(data []byte, in messages.Inbound) (frame messages.Frame, err error) {
 	if err := json.Unmarshal(data, &frame); err != nil {
-		return frame.ID, fmt.Errorf(`the frame is malformed (%w): send JSON such as {"type":"message","content":"Hello"}`, err)
+		return frame, fmt.Errorf(`the frame is malformed (%w): send JSON such as {"type":"message","content":"Hello"}`, err)
 	}
-	if len(frame.ID) > maxIDBytes || frame.ID == cancelRef {
-		return "", fmt.Errorf("the frame's id is reserved or longer than %d bytes: choose another", maxIDBytes)
+	if max(len(frame.ID), len(frame.Nonce)) > maxIDBytes || frame.ID == cancelRef {
+		return messages.Frame{}, fmt.Errorf("the frame's id is reserved, or it or the nonce is longer than %d bytes: choose another", maxIDBytes)
 	}
 	in.Ref = frame.ID
 	switch frame.Type {
 	case messages.FrameMessage:
 		if strings.TrimSpace(frame.Content) == "" && frame.Quoted == "" {
-			return frame.ID, errors.New(`the message is empty: give it some text (in a frame, as "content")`)
+			return frame, errors.New(`the message is empty: give it some text (in a frame, as "content")`)
 		}
 		in.Text, in.Quoted = frame.Content, frame.Quoted
 	case messages.FrameCancel:
@@ -94,10 +95,16 @@ func (s *Server) deliver(data []byte, in messages.Inbound) (id string, err error
 		in.Text = "/new"
 	case messages.FrameCompact:
 		in.Text = "/compact"
+	case messages.FrameConfirmResponse:
+		if frame.Nonce == "" || frame.Approved == nil {
+			return frame, errors.New(`the answer is incomplete: give the prompt's "nonce", and "approved" as true or false`)
+		}
+		_, err := s.chats.Answer(s.closed, messages.Answer{ID: frame.Nonce, Approved: *frame.Approved})
+		return frame, err
 	default:
-		return frame.ID, fmt.Errorf("the frame type %.40q is unknown: use message, cancel, clear or compact", frame.Type)
+		return frame, fmt.Errorf("the frame type %.40q is unknown: use message, cancel, clear, compact or confirm_prompt_response", frame.Type)
 	}
-	return frame.ID, s.chats.Deliver(s.closed, in)
+	return frame, s.chats.Deliver(s.closed, in)
 }
 
 // watch sends a session's events to w until the returned function is called.

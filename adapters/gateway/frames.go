@@ -26,12 +26,22 @@ func translate(event messages.Event) (about messages.About, next queued) {
 	case messages.SessionRenewed:
 		about, next.frame = e.About, taintFrame(e.Label, "")
 	case messages.Posted:
-		about.Session = e.Session
-		next = queued{frame: messages.Frame{Type: messages.FrameNotification, Message: e.Text}, receipt: &receipt{out: e.Outgoing}}
+		about.Session, next = e.Session, unprompted(e.Outgoing)
+	case messages.ApprovalClosed:
+		about.Session, next.frame = e.Shown, messages.Frame{Type: messages.FrameConfirmClosed, Nonce: e.ID}
 	case messages.TurnEnded:
 		about, next = e.About, queued{frame: endFrame(e.Outcome, e.Reply), receipt: &receipt{out: e.Reply}}
 	}
 	return about, next
+}
+
+// unprompted gives the frame for a notice or a question, which answer no message.
+func unprompted(out messages.Outgoing) queued {
+	frame := messages.Frame{Type: messages.FrameNotification, Message: out.Text, Nonce: out.Approval}
+	if out.Approval != "" {
+		frame.Type = messages.FrameConfirm
+	}
+	return queued{frame: frame, receipt: &receipt{out: out}}
 }
 
 func asJSON(args string) json.RawMessage {
@@ -57,8 +67,9 @@ func endFrame(outcome messages.Outcome, reply messages.Outgoing) messages.Frame 
 	}
 }
 
-func errorFrame(id string, err error) messages.Frame {
-	return messages.Frame{Type: messages.FrameError, ID: id, Message: err.Error()}
+// errorFrame tells a client why one of its frames came to nothing.
+func errorFrame(sent messages.Frame, err error) messages.Frame {
+	return messages.Frame{Type: messages.FrameError, ID: sent.ID, Nonce: sent.Nonce, Message: err.Error()}
 }
 
 func greetingFrames(g messages.Greeting) []queued {
@@ -66,10 +77,7 @@ func greetingFrames(g messages.Greeting) []queued {
 		Type: messages.FrameConnected, Provider: g.Model.Provider, Model: g.Model.Model, Taint: g.Label.Level, Untrusted: g.Label.Untrusted,
 	}}}
 	for _, held := range g.Held {
-		frames = append(frames, queued{
-			frame:   messages.Frame{Type: messages.FrameNotification, Message: held.Text},
-			receipt: &receipt{out: held},
-		})
+		frames = append(frames, unprompted(held))
 	}
 	return frames
 }

@@ -60,6 +60,22 @@ func (e *echo) Deliver(_ context.Context, in messages.Inbound) error {
 	return nil
 }
 
+func (e *echo) Answer(_ context.Context, answer messages.Answer) (messages.None, error) {
+	if answer.ID != "abc" {
+		return messages.None{}, errors.New("no such approval")
+	}
+	e.Observe(messages.ApprovalClosed{ID: answer.ID, Shown: "a"})
+	return messages.None{}, nil
+}
+
+func TestAnApprovalIsAskedAnsweredAndClosed(t *testing.T) {
+	e := serve(t, &echo{held: []messages.Outgoing{{Text: "May I?", Approval: "abc"}}})
+	e.dial(t, "/chat?session=a").expect("connected", `"type":"confirm_prompt","message":"May I?","nonce":"abc"`).
+		send(`{"type":"confirm_prompt_response","nonce":"abc"}`).expect("incomplete").
+		send(`{"type":"confirm_prompt_response","nonce":"x","approved":true}`).expect(`no such approval","nonce":"x"`).
+		send(`{"type":"confirm_prompt_response","nonce":"abc","approved":false}`).expect(`{"type":"confirm_closed","nonce":"abc"}`)
+}
+
 func (e *echo) Delivered(out messages.Outgoing) {
 	select {
 	case e.delivered <- out.Text:

@@ -20,7 +20,6 @@ const (
 	systemFolder   = "it leads into /proc, /sys or /dev, which are closed to the agent"
 	halfWritten    = "it is a file that is still being written"
 	skillFile      = "skills are read-only; the owner changes them with `tfctl skill`"
-	notListed      = "it is outside the workspace and the listed paths. Write to a relative path, or ask the owner to list the folder under filesystem.paths in triggerfish.yaml"
 	credentialFile = "it holds credentials, and is written only if the owner names it exactly under filesystem.paths"
 )
 
@@ -42,10 +41,11 @@ var (
 // class is what the config says of a place.
 type class struct {
 	messages.Label
-	needs    messages.Role
-	closed   string // why nobody may touch it
-	readOnly string // why nobody may write it
-	unlisted bool
+	needs     messages.Role
+	closed    string // why nobody may touch it
+	readOnly  string // why nobody may write it
+	unlisted  bool
+	workspace bool
 }
 
 // zone is a tree that Triggerfish classifies itself. The innermost one holds.
@@ -94,7 +94,7 @@ func (f *Files) survey(agent string) *atlas {
 	}
 	// Of two zones with one root the first holds, so these go from high to low.
 	for _, level := range slices.Backward(messages.Levels[:]) {
-		a.workspace[level] = a.chart(data, config.Dir("").Workspace(agent, level), class{Label: messages.Label{Level: level}, needs: messages.Owner})
+		a.workspace[level] = a.chart(data, config.Dir("").Workspace(agent, level), class{Label: messages.Label{Level: level}, needs: messages.Owner, workspace: true})
 	}
 	a.chart(data, "skills", class{Label: messages.Label{Level: messages.Public}, needs: messages.Owner, readOnly: skillFile})
 	for _, listed := range f.cfg.Filesystem.Paths {
@@ -179,7 +179,7 @@ func (a *atlas) listing(k key) class {
 		}
 	}
 	if c.Level == 0 {
-		return class{Label: messages.Label{Level: a.fallback, Untrusted: true}, needs: messages.Owner, readOnly: notListed, unlisted: true}
+		return class{Label: messages.Label{Level: a.fallback, Untrusted: true}, needs: messages.Owner, unlisted: true}
 	}
 	return c
 }

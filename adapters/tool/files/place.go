@@ -122,6 +122,7 @@ func (p place) writing() messages.Access {
 	return messages.Access{
 		Target: p.target(), Reads: messages.Label{Level: p.via}, Reaches: p.Level, Changes: true,
 		Exit: &messages.Exit{Name: p.target(), Level: p.Level}, Needs: p.needs, Closed: cmp.Or(p.closed, p.readOnly),
+		Acts: !p.workspace, On: filepath.ToSlash(p.path), AlwaysAsks: p.unlisted,
 	}
 }
 

@@ -45,7 +45,13 @@ func TestClassification(t *testing.T) {
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
 	}
-	for _, path := range []string{"~/other", "~/.ssh/authorized_keys", "~/.triggerfish/skills/a", "~/shared/identity.md"} {
+	for path, want := range map[string][2]bool{"a.txt": {false, false}, "~/shared/a": {true, false}, "~/other": {true, true}} {
+		access := w.plan(owner(messages.Public), "write_file", object{"path": path, "content": ""}).Access
+		if got := [2]bool{access.Acts, access.AlwaysAsks}; got != want || access.Closed != "" {
+			t.Errorf("writing %s acts and always asks: %v, want %v (%s)", path, got, want, access.Closed)
+		}
+	}
+	for _, path := range []string{"~/.ssh/authorized_keys", "~/.triggerfish/skills/a", "~/shared/identity.md"} {
 		if w.plan(owner(messages.Public), "write_file", object{"path": path, "content": ""}).Access.Closed == "" {
 			t.Errorf("%s can be written", path)
 		}
