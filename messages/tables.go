@@ -22,6 +22,15 @@ const (
 	Sent      Table[Quote]    = "sent/"     // channel/chat/platform's id
 	Bookmarks Table[string]   = "bookmark/" // channel/name
 	Pairings  Table[Pairing]  = "pairing/"  // channel/person
+
+	Usages   Table[DayUsage] = "usage/" // day/agent/model
+	Spent    Table[int64]    = "spent/" // an account that is not daily
+	AuditLog string          = "audit/" // number; two MACs, then an AuditRecord
+
+	Memories      Table[StoredMemory] = "memory/"       // audience/level/folded key
+	MemorySlots   Table[string]       = "memory-slot/"  // audience/level/slot
+	MemoryTallies Table[MemoryTally]  = "memory-tally/" // audience/level/
+	MemoryIndex                       = "memory-index/" // audience/level/part; packed postings, not JSON
 )
 
 // Ordinal spells a number so that keys sort by it.
