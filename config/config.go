@@ -20,6 +20,7 @@ type Config struct {
 	Web        Web
 	Policy     Policy
 	Budget     Budget
+	MCP        []MCPServer // in the order of their names
 	LogLevel   LogLevel
 
 	// Warnings name the parts of the file that have no effect.

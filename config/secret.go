@@ -49,7 +49,7 @@ func (r *reader) secret(name string) (string, error) {
 }
 
 // plainSecrets finds the secrets that are written out at or below a node. Any
-// value in a program's environment may be one.
+// value in a program's environment, or in a header, may be one.
 func plainSecrets(n *yaml.Node, at keyPath) (found []*yaml.Node) {
 	switch n.Kind {
 	case yaml.MappingNode:
@@ -62,7 +62,7 @@ func plainSecrets(n *yaml.Node, at keyPath) (found []*yaml.Node) {
 		}
 	default:
 		_, named := SecretName(at)
-		inEnvironment := len(at) > 1 && at[len(at)-2] == "env"
+		inEnvironment := len(at) > 1 && (at[len(at)-2] == "env" || at[len(at)-2] == "headers")
 		if (named || inEnvironment) && !isNull(n) && n.Value != "" && !strings.HasPrefix(n.Value, SecretPrefix) {
 			found = append(found, n)
 		}

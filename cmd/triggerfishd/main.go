@@ -26,6 +26,7 @@ func main() {
 func run() error {
 	version := flag.Bool("version", false, "print the version and exit")
 	tryModel := flag.Bool("try-model", false, "make one small call to the primary model and exit")
+	tryMCP := flag.Bool("try-mcp", false, "list the tools of the MCP server described on standard input and exit")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("it takes no arguments: did you mean `tfctl %s`?", flag.Arg(0))
@@ -42,6 +43,9 @@ func run() error {
 	defer stop()
 	if *tryModel {
 		return runtime.TryModel(ctx, dir)
+	}
+	if *tryMCP {
+		return runtime.TryMCP(ctx, os.Stdin, os.Stdout)
 	}
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)

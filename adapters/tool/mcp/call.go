@@ -1,0 +1,129 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"triggerfish/messages"
+)
+
+const (
+	// linkWait is how long a call waits for a server that is reconnecting.
+	linkWait       = 5 * time.Second
+	maxResultBytes = 4 << 20
+)
+
+func (s *server) tool(spec *messages.ToolSpec, name string) messages.Tool {
+	plan := func(_ context.Context, _ messages.Caller, text string) (messages.Plan, error) {
+		var args map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text), "{}")), &args); err != nil || args == nil {
+			return messages.Plan{}, fmt.Errorf("bad arguments for %s: they are not a JSON object", spec.Name)
+		}
+		return messages.Plan{Access: s.access(name), Run: func(ctx context.Context) (messages.Result, error) {
+			text, err := s.call(ctx, name, args)
+			result := messages.Result{Label: messages.Label{Level: s.Level, Untrusted: !s.Trusted}}
+			if err != nil {
+				return result, errors.New(s.shown(err.Error()))
+			}
+			result.Text = s.shown(text)
+			return result, nil
+		}}, nil
+	}
+	return messages.Tool{Spec: spec, For: messages.Owner, Plan: plan}
+}
+
+// access rests on the owner's lists alone, never on what the server claims.
+func (s *server) access(tool string) messages.Access {
+	// What only comes back cannot leave by this call, so a public exit reads nothing.
+	exit := messages.Exit{Name: "an MCP tool that " + s.Name + " lists as neither read_only nor private", Level: messages.Public}
+	if s.Keeps(tool) {
+		exit = messages.Exit{Name: "the MCP server " + s.Name, Level: s.Level}
+	}
+	acts := !s.OnlyReads(tool)
+	return messages.Access{Reads: messages.Label{Level: exit.Level}, Reaches: s.Level, Exit: &exit, Acts: acts, Changes: acts}
+}
+
+// call sends a call at most once.
+func (s *server) call(ctx context.Context, tool string, args map[string]json.RawMessage) (string, error) {
+	var l *link
+	select {
+	case l = <-s.links:
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case <-time.After(linkWait):
+		return "", fmt.Errorf("the server %s is not connected, so the call was not sent. `tfctl status` says why", s.Name)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("no answer came within its timeout of %v", s.Timeout))
+	defer cancel()
+	defer context.AfterFunc(l.ctx, cancel)()
+	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
+	switch {
+	case err != nil:
+		l.doubt()
+		return "", s.failure(tool, cmp.Or(context.Cause(l.ctx), context.Cause(ctx), withoutAddress(err)))
+	case result.NeedsInput():
+		return "", s.failure(tool, errors.New("it asked for further input, which is not supported"))
+	case result.IsError:
+		return "", errors.New(describe(result))
+	}
+	return describe(result), nil
+}
+
+func (s *server) failure(tool string, cause error) error {
+	refusal, answered := errors.AsType[*jsonrpc.Error](cause)
+	refused := answered && (refusal.Code == jsonrpc.CodeInvalidParams || refusal.Code == jsonrpc.CodeMethodNotFound) ||
+		errors.Is(cause, errCredentials) || errors.Is(cause, sdk.ErrSessionMissing)
+	if refused || s.OnlyReads(tool) {
+		return fmt.Errorf("the call to %s failed: %w", s.Name, cause)
+	}
+	return fmt.Errorf("outcome unknown: the call to %s failed (%w), but may have taken effect. Check before you repeat it", s.Name, cause)
+}
+
+func (s *server) shown(text string) string {
+	if text = s.hub.redact(text); len(text) > maxResultBytes {
+		return fmt.Sprintf("%s\n[The result had %d bytes; the rest is left out.]", cut(text, maxResultBytes), len(text))
+	}
+	return text
+}
+
+// describe puts a result into words.
+func describe(result *sdk.CallToolResult) string {
+	var parts []string
+	for _, content := range result.Content {
+		parts = append(parts, describePart(content))
+	}
+	if len(parts) == 0 && result.StructuredContent != nil {
+		data, _ := json.Marshal(result.StructuredContent) // it came as JSON
+		return string(data)
+	}
+	return cmp.Or(strings.Join(parts, "\n"), "(no content)")
+}
+
+func describePart(content sdk.Content) string {
+	const notShown = "[%s: %s, %d bytes, not shown]"
+	switch c := content.(type) {
+	case *sdk.TextContent:
+		return c.Text
+	case *sdk.ImageContent:
+		return fmt.Sprintf(notShown, "image", c.MIMEType, len(c.Data))
+	case *sdk.AudioContent:
+		return fmt.Sprintf(notShown, "audio", c.MIMEType, len(c.Data))
+	case *sdk.ResourceLink:
+		return fmt.Sprintf("[link: %s, %s]", c.Name, c.URI)
+	case *sdk.EmbeddedResource:
+		if r := c.Resource; r != nil && r.Blob != nil {
+			return fmt.Sprintf(notShown, r.URI, r.MIMEType, len(r.Blob))
+		} else if r != nil {
+			return fmt.Sprintf("[%s]\n%s", r.URI, r.Text)
+		}
+	}
+	return "[content of another kind, not shown]"
+}
