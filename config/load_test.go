@@ -25,7 +25,7 @@ func (v vault) Get(name string) (string, error) {
 	return "", fmt.Errorf("no secret %s", name)
 }
 
-var keys = vault{"provider:anthropic:apiKey": "sk-ant-1", "provider:openai:apiKey": "sk-oai-2", "provider:openrouter:apiKey": "sk-or-3", "telegram:botToken": "1:tg"}
+var keys = vault{"provider:anthropic:apiKey": "sk-ant-1", "provider:openai:apiKey": "sk-oai-2", "provider:openrouter:apiKey": "sk-or-3", "telegram:botToken": "1:tg", "web:search:apiKey": "br-4"}
 
 const minimal = "models:\n  primary: local/llama3\n"
 
@@ -85,7 +85,7 @@ func TestEverySettingArrives(t *testing.T) {
 func TestDefaults(t *testing.T) {
 	c := mustParse(t, minimal+"gateway:\ntools: {}\n")
 	got := fmt.Sprint(c.Gateway, len(c.Channels), c.Channels["cli"].Level, c.Filesystem.Default, c.Models.Retry, c.Agents, c.Warnings)
-	want := "{127.0.0.1 18789} 1 RESTRICTED CONFIDENTIAL {3 1s [rate_limited server_error timeout]} {main map[main:{main Triggerfish ollama/llama3 RESTRICTED {[] []}}]} []"
+	want := "{127.0.0.1 18789} 1 RESTRICTED CONFIDENTIAL {3 1s [rate_limited server_error timeout]} {main map[main:{main Triggerfish ollama/llama3 RESTRICTED {[] []} [] 0}]} []"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
