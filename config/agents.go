@@ -16,13 +16,14 @@ type agentsFile struct {
 }
 
 type agentFile struct {
-	ID       string         `koanf:"id"`
-	Name     string         `koanf:"name"`
-	Model    modelFile      `koanf:"model"`
-	Channels []string       `koanf:"channels"`
-	Ceiling  messages.Level `koanf:"classification_ceiling"`
-	Tools    toolsFile      `koanf:"tools"`
-	Grants   grantsFile     `koanf:"allow_untrusted"`
+	ID       string          `koanf:"id"`
+	Name     string          `koanf:"name"`
+	Model    modelFile       `koanf:"model"`
+	Channels []string        `koanf:"channels"`
+	Ceiling  messages.Level  `koanf:"classification_ceiling"`
+	Tools    toolsFile       `koanf:"tools"`
+	Budget   agentBudgetFile `koanf:"budget"`
+	Grants   grantsFile      `koanf:"allow_untrusted"`
 }
 
 // resolve also tells each channel but the terminal who answers on it.
@@ -57,6 +58,7 @@ func (f agentFile) resolve(r *reader, at keyPath, models Models) Agent {
 	agent := Agent{
 		ID: f.ID, Name: cmp.Or(f.Name, "Triggerfish"), Model: models.Primary,
 		Ceiling: cmp.Or(f.Ceiling, messages.Restricted), Tools: f.Tools.resolve(r, at.with("tools")),
+		DailyTokens:    r.tokens(at.with("budget", "daily_tokens"), f.Budget.Daily, 0),
 		AllowUntrusted: f.Grants.resolve(r, at.with("allow_untrusted")),
 	}
 	if f.Model != (modelFile{}) {

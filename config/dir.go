@@ -62,6 +62,9 @@ func (d Dir) GatewayToken() string { return d.Join("data", "gateway.token") }
 // MetricsToken is the file with the token that opens only /metrics.
 func (d Dir) MetricsToken() string { return d.Join("data", "metrics.token") }
 
+// AuditKey holds the audit log's key, and says where the log ends.
+func (d Dir) AuditKey() string { return d.Join("data", "audit.key") }
+
 // GatewayAddress is the file in which a running daemon leaves its host:port,
 // so that a client finds it whatever state the config is in.
 func (d Dir) GatewayAddress() string { return d.Join("data", "gateway.address") }

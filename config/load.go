@@ -33,6 +33,7 @@ type file struct {
 	Grants     grantsFile     `koanf:"allow_untrusted"`
 	MCPServers mcpServersFile `koanf:"mcp_servers"`
 	MCP        mcpFile        `koanf:"mcp"`
+	Budget     budgetFile     `koanf:"budget"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -45,6 +46,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Policy = f.resolvePolicy(r, c.Agents)
 	c.Web = f.Web.resolve(r, keyPath{"web"})
 	c.MCP = f.MCPServers.resolve(r, f.MCP.Servers)
+	c.Budget = f.Budget.resolve(r, keyPath{"budget"})
 	c.LogLevel = f.Logging.resolve()
 }
 

@@ -98,6 +98,7 @@ const (
 	Asked          Verdict = "asked" // it waits for the owner
 	Approved       Verdict = "approved"
 	Denied         Verdict = "denied"
+	OverBudget     Verdict = "over_budget"
 )
 
 // Refuses reports whether the verdict is a no.
