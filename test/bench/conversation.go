@@ -23,20 +23,27 @@ type conversation struct {
 func (t *trial) open(count int) ([]conversation, error) {
 	conversations := make([]conversation, count)
 	for i := range conversations {
-		path, token, err := t.agent.chat(t.site, "c"+t.nextSerial())
-		if err != nil {
+		var err error
+		if conversations[i], err = t.join("c" + t.nextSerial()); err != nil {
 			return nil, err
 		}
-		//nolint:bodyclose // the connection owns the body
-		conn, _, err := websocket.Dial(t.ctx, "ws://"+t.site.address()+path,
-			&websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}})
-		if err != nil {
-			return nil, err
-		}
-		context.AfterFunc(t.ctx, func() { _ = conn.CloseNow() })
-		conversations[i] = conversation{t, conn}
 	}
 	return conversations, nil
+}
+
+func (t *trial) join(name string) (conversation, error) {
+	path, token, err := t.agent.chat(t.site, name)
+	if err != nil {
+		return conversation{}, err
+	}
+	//nolint:bodyclose // the connection owns the body
+	conn, _, err := websocket.Dial(t.ctx, "ws://"+t.site.address()+path,
+		&websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}})
+	if err != nil {
+		return conversation{}, err
+	}
+	context.AfterFunc(t.ctx, func() { _ = conn.CloseNow() })
+	return conversation{t, conn}, nil
 }
 
 func (t *trial) nextSerial() string { return fmt.Sprintf("%0*d", serialDigits, t.serial.Add(1)) }

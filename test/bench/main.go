@@ -13,13 +13,15 @@ import (
 )
 
 // workloads is the table, top to bottom. Each has a file of its own.
-var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash}
+var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory}
 
 // workload is one thing done to a freshly started agent, and the rows it fills.
 type workload struct {
 	rows []row
 	// telegram gives the agent a bot.
 	telegram bool
+	// oursOnly leaves the peer out.
+	oursOnly bool
 	// measure returns a figure for each row.
 	measure func(*trial) ([]float64, error)
 }
@@ -91,7 +93,7 @@ func (b bench) compare(w workload) ([]result, error) {
 		for i, figure := range ours {
 			results[i].row, results[i].ours = w.rows[i], append(results[i].ours, figure)
 		}
-		if b.peer == nil {
+		if b.peer == nil || w.oursOnly {
 			continue
 		}
 		theirs, err := b.measure(w, b.peer, peerAttempts)
