@@ -19,6 +19,8 @@ type Approval struct {
 type AskedCall struct {
 	ToolCall
 	Target string `json:"target,omitzero"`
+	// On binds the yes where Target may not name the real place, as behind a link.
+	On string `json:"on,omitzero"`
 }
 
 // Answer is the owner's word on an approval.

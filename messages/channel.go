@@ -87,6 +87,17 @@ type Post struct {
 	Approval string
 }
 
+// Button is something to press. Says is the message that a press stands for.
+type Button struct{ Label, Says string }
+
+// Buttons are those that go under the post, if any.
+func (p Post) Buttons() []Button {
+	if p.Approval == "" {
+		return nil
+	}
+	return []Button{{"Approve", "/approve " + p.Approval}, {"Deny", "/deny " + p.Approval}}
+}
+
 // Traits are the facts about a platform that the channel actor works by.
 type Traits struct {
 	// Fits reports whether Markdown fits in one message, both rendered and

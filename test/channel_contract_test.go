@@ -50,6 +50,7 @@ func TestContract(t *testing.T) {
 		"file-out": (*contract).fileOut, "reply-label": (*contract).replyLabel, "progress": (*contract).progress,
 		"outage": (*contract).outage, "throttle": (*contract).throttle, "blocked": (*contract).blocked,
 		"reconnect": (*contract).reconnect, "revoked": (*contract).revoked, "kill": (*contract).kill,
+		"approval": (*contract).approval,
 	}
 	for name, start := range platforms {
 		t.Run(name, func(t *testing.T) {

@@ -45,7 +45,7 @@ func (s *state) asks(call messages.ToolCall, access messages.Access, label messa
 // for the target that they were shown.
 func (s *state) ownersWord(access messages.Access) gate.Decision {
 	switch turn := &s.record.Turn; {
-	case slices.Contains(turn.Granted, messages.AskedCall{ToolCall: s.currentCall(), Target: access.Target}):
+	case slices.Contains(turn.Granted, messages.AskedCall{ToolCall: s.currentCall(), Target: access.Target, On: access.On}):
 		return gate.Decision{Verdict: messages.Approved}
 	case turn.Refusal != "":
 		return gate.Decision{Verdict: messages.Denied, Reason: turn.Refusal}
@@ -55,7 +55,7 @@ func (s *state) ownersWord(access messages.Access) gate.Decision {
 
 func (s *state) foresee(access messages.Access) {
 	calls, answered := s.batch()
-	s.work(foresee{messages.AskedCall{ToolCall: calls[answered], Target: access.Target}, calls[answered+1:]})
+	s.work(foresee{messages.AskedCall{ToolCall: calls[answered], Target: access.Target, On: access.On}, calls[answered+1:]})
 }
 
 func (in foreseen) apply(s *state) {
@@ -66,7 +66,7 @@ func (in foreseen) apply(s *state) {
 	}
 	for i, call := range in.rest { // by its turn, any earlier result may have brought the mark
 		if gate.Call(s.subject(), in.access[i]).Allowed() && s.asks(call, in.access[i], messages.Label{Untrusted: true}) {
-			approval.Calls = append(approval.Calls, messages.AskedCall{ToolCall: call, Target: in.access[i].Target})
+			approval.Calls = append(approval.Calls, messages.AskedCall{ToolCall: call, Target: in.access[i].Target, On: in.access[i].On})
 		}
 	}
 	approval.Prompt = s.forOwner(in.seq, s.prompt(&approval))

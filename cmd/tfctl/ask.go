@@ -10,12 +10,14 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"triggerfish/adapters/gateway/client"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -45,7 +47,9 @@ func askCommand() *cobra.Command {
 		talk.dir = dir
 		view := &turnView{answers: cmd.OutOrStdout(), notes: cmd.ErrOrStderr(), painter: painterFor(os.Stderr)}
 		question := messages.Frame{Type: messages.FrameMessage, ID: rand.Text(), Content: strings.Join(args, " "), Quoted: quoted}
-		last, err := ask(cmd.Context(), *talk, question, func(frame messages.Frame) {
+		asked := &prompts{keyboard: isTerminal(os.Stdin) && isTerminal(os.Stderr)}
+		last, err := ask(cmd.Context(), *talk, question, asked, func(frame messages.Frame) {
+			asked.follow(frame, view)
 			// What has gone down a pipe cannot be taken back, so a pipe gets the final text alone.
 			if frame.Type != messages.FrameChunk || isTerminal(os.Stdout) && !*asJSON {
 				view.show(frame)
@@ -76,7 +80,7 @@ func failureOf(last messages.Frame) error {
 }
 
 // ask sends a question, shows what happens, and returns the frame that ends it.
-func ask(ctx context.Context, talk conversation, question messages.Frame, show func(messages.Frame)) (messages.Frame, error) {
+func ask(ctx context.Context, talk conversation, question messages.Frame, asked *prompts, show func(messages.Frame)) (messages.Frame, error) {
 	link, err := talk.join(ctx)
 	if err != nil {
 		return messages.Frame{}, err
@@ -92,20 +96,35 @@ func ask(ctx context.Context, talk conversation, question messages.Frame, show f
 		_ = link.Send(ctx, messages.Frame{Type: messages.FrameCancel})
 	})()
 
-	advice := "Ask again"
+	listen := sync.OnceFunc(func() { go answerFromKeyboard(ctx, link, asked) })
+	advice, accepted := "Ask again", false
 	for err = link.Send(ctx, question); err == nil; {
 		var frame messages.Frame
 		switch frame, err = link.Next(ctx); {
+		case frame.Nonce != "" && accepted: // an earlier prompt is not about this question
+			if show(frame); asked.waiting() {
+				listen()
+			}
 		case frame.ID != question.ID && frame.Type != messages.FrameNotification:
 		case frame.Type.Ends():
 			return frame, nil
 		case frame.Type == messages.FrameAccepted:
-			advice = "Your message is kept, and `tfctl chat` will show its answer"
+			advice, accepted = "Your message is kept, and `tfctl chat` will show its answer", true
 		default:
 			show(frame)
 		}
 	}
 	return messages.Frame{}, fmt.Errorf("the daemon went away (%w). %s", err, advice)
+}
+
+func answerFromKeyboard(ctx context.Context, link *client.Chat, asked *prompts) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		if answer, ok := asked.answer(lines.Text()); ok {
+			_ = link.Send(ctx, answer) // a broken link ends the question too
+		} else if asked.waiting() {
+			fmt.Fprintln(os.Stderr, "Type y or n.")
+		}
+	}
 }
 
 // pipedInput reads stdin, unless it is a terminal or nobody writes to it.

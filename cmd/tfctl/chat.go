@@ -68,6 +68,7 @@ type repl struct {
 	conversation
 	console *console
 	view    turnView
+	prompts *prompts // of this link
 
 	link   *client.Chat          // nil while the daemon is away
 	frames <-chan messages.Frame // closed when the link breaks
@@ -107,7 +108,7 @@ func (r *repl) run(ctx context.Context) (err error) {
 	defer signal.Stop(interrupts)
 	var lines <-chan typedLine
 	for err == nil {
-		if lines == nil && r.pending == "" {
+		if lines == nil && (r.pending == "" || r.prompts.waiting()) {
 			lines = r.console.nextLine()
 		}
 		var retry <-chan time.Time
@@ -155,7 +156,7 @@ func (r *repl) attach(ctx context.Context, link *client.Chat) error {
 		r.view.note(inkFaint, fmt.Sprintf("Talking to %s/%s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", hello.Provider, hello.Model))
 	}
 	frames := make(chan messages.Frame)
-	r.link, r.frames = link, frames
+	r.link, r.frames, r.prompts = link, frames, &prompts{keyboard: interactive()}
 	go func() {
 		defer close(frames)
 		defer link.Close()
@@ -177,7 +178,7 @@ func (r *repl) attach(ctx context.Context, link *client.Chat) error {
 func (r *repl) detach() {
 	r.view.note(inkFaint, "The daemon went away. What it had accepted is answered when it is back.")
 	r.failed = r.failed || r.pending != ""
-	r.link, r.frames, r.pending = nil, nil, ""
+	r.link, r.frames, r.pending, r.prompts = nil, nil, "", &prompts{}
 }
 
 func (r *repl) submit(ctx context.Context, text string) (err error) {
@@ -186,6 +187,10 @@ func (r *repl) submit(ctx context.Context, text string) (err error) {
 		return nil
 	case "/quit", "/exit":
 		return io.EOF
+	}
+	if answer, ok := r.prompts.answer(text); ok {
+		_ = r.link.Send(ctx, answer) // a broken link closes frames, and the next one asks again
+		return nil
 	}
 	if r.unheeded && !interactive() { // the next lines may count on a /classify or a /new
 		return errors.New("a slash command failed, so the lines after it were not sent: mend it and send them again")
@@ -216,6 +221,7 @@ func (r *repl) receive(frame messages.Frame) {
 	if label := frame.Label(); label.Level.Valid() {
 		r.console.setLabel(label)
 	}
+	r.prompts.follow(frame, &r.view)
 	ours := r.pending != "" && frame.ID == r.pending
 	// Another terminal's turn appears whole, so as not to write over the prompt.
 	if ours || frame.Type != messages.FrameChunk {

@@ -30,6 +30,12 @@ type Platform interface {
 	Record() *Record
 }
 
+// Presser is a Platform with buttons.
+type Presser interface {
+	// Press has a person press a message's button, in their direct chat.
+	Press(person string, message Sent, label string)
+}
+
 // Facts describe a platform.
 type Facts struct {
 	Name     string
@@ -71,6 +77,8 @@ type Sent struct {
 	Text  string // as a reader sees it: markup parsed away, escapes undone
 	Edits int
 	File  *File
+	// Buttons gives the data behind each button, by its label.
+	Buttons map[string]string
 	// Pings says that it would notify everyone, and Previews that the platform
 	// would fetch its links.
 	Pings, Previews bool
@@ -118,6 +126,15 @@ func (r *Record) Add(message Sent) {
 		return
 	}
 	r.sent = append(r.sent, message)
+}
+
+// RemoveButtons is for the fake: it takes them off a message to that recipient.
+func (r *Record) RemoveButtons(id, to string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := slices.IndexFunc(r.sent, func(s Sent) bool { return s.ID == id && s.To == to }); i >= 0 {
+		r.sent[i].Buttons = nil
+	}
 }
 
 // Remove is for the fake: it forgets a message that the bot deleted.

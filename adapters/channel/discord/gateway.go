@@ -224,6 +224,8 @@ func (a *Adapter) handle(ctx context.Context, port messages.Port, event discordg
 	case "RESUMED":
 		port.Connected(a.position.Session.BotName)
 		return a.catchUp(ctx, port)
+	case "INTERACTION_CREATE":
+		return a.pressed(ctx, port, event.RawData)
 	case "MESSAGE_CREATE":
 		var m message
 		if err := json.Unmarshal(event.RawData, &m); err != nil {

@@ -25,11 +25,12 @@ type outgoing struct {
 	Flags           discordgo.MessageFlags           `json:"flags"`
 	Nonce           string                           `json:"nonce,omitzero"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitzero"`
+	Components      []discordgo.ActionsRow           `json:"components,omitzero"`
 }
 
 // compose makes a body that pings nobody and previews no link.
 func compose(post messages.Post) outgoing {
-	body := outgoing{Content: post.Text, Flags: discordgo.MessageFlagsSuppressEmbeds}
+	body := outgoing{Content: post.Text, Flags: discordgo.MessageFlagsSuppressEmbeds, Components: buttons(post)}
 	body.AllowedMentions.Parse = []discordgo.AllowedMentionType{}
 	if !post.Plain {
 		body.Content = markup.Discord(post.Text)

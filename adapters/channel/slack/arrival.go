@@ -48,6 +48,8 @@ func (l *listener) arrival(request socketmode.Request) (messages.Arrival, bool) 
 		if json.Unmarshal(request.Payload, &payload) == nil && payload.Event.isSpeech() && payload.Event.User != l.self {
 			return l.message(payload.Event), true
 		}
+	case socketmode.RequestTypeInteractive:
+		return pressed(request.Payload)
 	case socketmode.RequestTypeSlashCommands:
 		var command slack.SlashCommand
 		if json.Unmarshal(request.Payload, &command) == nil {

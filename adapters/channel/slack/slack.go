@@ -66,6 +66,9 @@ func (b *Bot) Send(ctx context.Context, post messages.Post) (string, error) {
 	if post.Plain {
 		options = append(options, slack.MsgOptionDisableMarkdown())
 	}
+	if post.Approval != "" {
+		options = append(options, buttons(post))
+	}
 	_, id, err := b.api.PostMessageContext(ctx, channel, options...)
 	return id, explain(err, "botToken")
 }
@@ -78,7 +81,7 @@ func (b *Bot) Edit(ctx context.Context, id string, post messages.Post) error {
 	if err != nil {
 		return err
 	}
-	if text := render(post); len(text) <= maxEditBytes && !strings.Contains(text, "://") {
+	if text := render(post); post.Approval == "" && len(text) <= maxEditBytes && !strings.Contains(text, "://") {
 		_, _, _, err = b.api.UpdateMessageContext(ctx, channel, id, slack.MsgOptionText(text, false), slack.MsgOptionParse(false))
 		return explain(err, "botToken")
 	}

@@ -24,6 +24,7 @@ const (
 type update struct {
 	ID      int             `json:"update_id"`
 	Message json.RawMessage `json:"message"`
+	Press   *press          `json:"callback_query"`
 }
 
 // Listen polls. Telegram forgets an update once a later poll's offset is past
@@ -39,11 +40,11 @@ func (b *Bot) Listen(ctx context.Context, port messages.Port) error {
 		return err
 	}
 	port.Connected("@" + me.Username)
-	var menu sync.WaitGroup
-	defer menu.Wait()
+	var extras sync.WaitGroup
+	defer extras.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	menu.Go(func() { b.offerCommands(ctx) })
+	extras.Go(func() { b.offerCommands(ctx) })
 	for err == nil {
 		// With nothing to confirm the offset is 0, because after a quiet week
 		// Telegram numbers its updates from a random start.
@@ -51,12 +52,19 @@ func (b *Bot) Listen(ctx context.Context, port messages.Port) error {
 		var arrivals []messages.Arrival
 		for _, u := range updates {
 			offset = u.ID + 1
-			if arrival, ok := b.read(me, u.Message); ok {
+			if u.Press != nil {
+				arrivals = append(arrivals, u.Press.arrival())
+			} else if arrival, ok := b.read(me, u.Message); ok {
 				arrivals = append(arrivals, arrival)
 			}
 		}
 		if err := port.Take(ctx, arrivals...); err != nil {
 			return err
+		}
+		for _, u := range updates {
+			if u.Press != nil {
+				extras.Go(func() { b.acknowledge(ctx, u.Press) })
+			}
 		}
 		updates, err = b.poll(ctx, offset, pollLasts)
 	}
@@ -81,7 +89,7 @@ func (b *Bot) poll(ctx context.Context, offset int, wait time.Duration) (updates
 	defer cancel()
 	earliest := time.Now().Add(min(wait, emptyPollLasts))
 	request, err := telegoapi.DefaultConstructor{}.JSONRequest(telego.GetUpdatesParams{
-		Offset: offset, Timeout: int(wait.Seconds()), AllowedUpdates: []string{telego.MessageUpdates},
+		Offset: offset, Timeout: int(wait.Seconds()), AllowedUpdates: []string{telego.MessageUpdates, telego.CallbackQueryUpdates},
 	})
 	if err != nil {
 		return nil, err

@@ -105,10 +105,14 @@ func (b *Bot) Send(ctx context.Context, post messages.Post) (string, error) {
 			Document: telego.InputFile{File: upload{bytes.NewReader(post.File.Data), post.File.Name}},
 		})
 	} else {
-		sent, err = b.api.SendMessage(ctx, &telego.SendMessageParams{
+		params := &telego.SendMessageParams{
 			ChatID: chat, MessageThreadID: topic, Text: text, ParseMode: mode,
 			LinkPreviewOptions: &telego.LinkPreviewOptions{IsDisabled: true},
-		})
+		}
+		if buttons := keyboard(post); buttons != nil { // a nil one would go as null
+			params.ReplyMarkup = buttons
+		}
+		sent, err = b.api.SendMessage(ctx, params)
 	}
 	if err != nil || sent == nil {
 		return "", explainPost(err, mode)
@@ -122,7 +126,7 @@ func (b *Bot) Edit(ctx context.Context, id string, post messages.Post) error {
 	text, mode := render(post)
 	number, _ := strconv.Atoi(id) // Telegram finds no message 0
 	_, err := b.api.EditMessageText(ctx, &telego.EditMessageTextParams{
-		ChatID: chat, MessageID: number, Text: text, ParseMode: mode,
+		ChatID: chat, MessageID: number, Text: text, ParseMode: mode, ReplyMarkup: keyboard(post),
 		LinkPreviewOptions: &telego.LinkPreviewOptions{IsDisabled: true},
 	})
 	if describes(err, "message is not modified") {

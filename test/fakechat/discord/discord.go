@@ -87,13 +87,14 @@ func Start(t testing.TB) *Fake {
 	mux.HandleFunc("GET /gateway/", f.serveGateway)
 	mux.HandleFunc("GET /attachments/{n}", f.serveFile)
 	for pattern, call := range map[string]func(*http.Request) (int, any){
-		"GET /api/v10/gateway/bot":                        f.getGateway,
-		"POST /api/v10/users/@me/channels":                f.openDirect,
-		"GET /api/v10/channels/{channel}":                 f.getChannel,
-		"GET /api/v10/channels/{channel}/messages":        f.listMessages,
-		"POST /api/v10/channels/{channel}/messages":       f.createMessage,
-		"PATCH /api/v10/channels/{channel}/messages/{id}": f.editMessage,
-		"POST /api/v10/channels/{channel}/typing":         f.typing,
+		"GET /api/v10/gateway/bot":                         f.getGateway,
+		"POST /api/v10/users/@me/channels":                 f.openDirect,
+		"GET /api/v10/channels/{channel}":                  f.getChannel,
+		"GET /api/v10/channels/{channel}/messages":         f.listMessages,
+		"POST /api/v10/channels/{channel}/messages":        f.createMessage,
+		"PATCH /api/v10/channels/{channel}/messages/{id}":  f.editMessage,
+		"POST /api/v10/channels/{channel}/typing":          f.typing,
+		"POST /api/v10/interactions/{id}/{token}/callback": f.answerPress,
 	} {
 		mux.HandleFunc(pattern, f.rest(call))
 	}
@@ -150,6 +151,17 @@ func (f *Fake) Deliver(m Message) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.last = f.publish(m)
+}
+
+// Press implements [fakechat.Presser]. The token names the message and who pressed it.
+func (f *Fake) Press(person string, message fakechat.Sent, label string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.session.dispatch("INTERACTION_CREATE", map[string]any{
+		"id": strconv.Itoa(1_400_000_000_000_000_000 + len(f.session.events)), "token": message.ID + "-" + person, "type": 3,
+		"channel_id": directPrefix + person, "user": User{ID: person, Username: "user" + person},
+		"data": map[string]any{"component_type": 2, "custom_id": message.Buttons[label]},
+	})
 }
 
 // Repeat dispatches the last message again.

@@ -108,6 +108,12 @@ type form struct {
 	AllowedMentions *struct {
 		Parse []string `json:"parse"`
 	} `json:"allowed_mentions"`
+	Components []struct {
+		Components []struct {
+			Label string `json:"label"`
+			ID    string `json:"custom_id"`
+		} `json:"components"`
+	} `json:"components"`
 	file *fakechat.File
 }
 
@@ -173,10 +179,30 @@ func (f *Fake) editMessage(r *http.Request) (int, any) {
 	})
 }
 
+// answerPress knows one answer: an update that takes the buttons away.
+func (f *Fake) answerPress(r *http.Request) (int, any) {
+	var answer struct {
+		Type int
+		Data form
+	}
+	if json.NewDecoder(r.Body).Decode(&answer) != nil || answer.Type != 7 || answer.Data.Components == nil {
+		return invalidForm()
+	}
+	id, person, _ := strings.Cut(r.PathValue("token"), "-")
+	f.record.RemoveButtons(id, person)
+	return http.StatusNoContent, nil
+}
+
 func (f *Fake) show(m Message, body form) {
+	buttons := map[string]string{}
+	for _, row := range body.Components {
+		for _, button := range row.Components {
+			buttons[button.Label] = button.ID
+		}
+	}
 	mayPing := body.AllowedMentions == nil || slices.Contains(body.AllowedMentions.Parse, "everyone")
 	f.record.Add(fakechat.Sent{
-		ID: m.ID, To: strings.TrimPrefix(m.ChannelID, directPrefix), Text: asRead(m.Content), File: body.file,
+		ID: m.ID, To: strings.TrimPrefix(m.ChannelID, directPrefix), Text: asRead(m.Content), File: body.file, Buttons: buttons,
 		Pings:    mayPing && (strings.Contains(m.Content, "@everyone") || strings.Contains(m.Content, "@here")),
 		Previews: body.Flags&suppressEmbeds == 0 && strings.Contains(m.Content, "://"),
 	})

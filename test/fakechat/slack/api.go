@@ -102,7 +102,7 @@ func (f *Fake) post(id string, r *http.Request) Object {
 	text := string(raw[:min(len(raw), maxPost)])
 	linksNames := r.FormValue("link_names") != "" || r.FormValue("parse") == "full"
 	sent := fakechat.Sent{
-		ID: id, To: recipient(r.FormValue("channel")),
+		ID: id, To: recipient(r.FormValue("channel")), Buttons: buttonsIn(r.FormValue("attachments")),
 		Pings:    pings.MatchString(text) || linksNames && strings.Contains(text, "@"),
 		Previews: strings.Contains(text, "://") && (r.FormValue("unfurl_links") != "false" || r.FormValue("unfurl_media") != "false"),
 	}
@@ -112,6 +112,23 @@ func (f *Fake) post(id string, r *http.Request) Object {
 	sent.Text = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\u200b", "").Replace(linked.ReplaceAllString(text, "$1"))
 	f.record.Add(sent)
 	return Object{"ok": true, "channel": r.FormValue("channel"), "ts": id}
+}
+
+func buttonsIn(attachments string) map[string]string {
+	var first [1]struct {
+		Blocks [1]struct {
+			Elements []struct {
+				Text  struct{ Text string }
+				Value string
+			}
+		}
+	}
+	_ = json.Unmarshal([]byte(attachments), &first) // most messages have none
+	buttons := map[string]string{}
+	for _, button := range first[0].Blocks[0].Elements {
+		buttons[button.Text.Text] = button.Value
+	}
+	return buttons
 }
 
 func (f *Fake) download(w http.ResponseWriter, r *http.Request) {

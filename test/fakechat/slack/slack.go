@@ -121,6 +121,17 @@ func (f *Fake) Say(m fakechat.Incoming) {
 	f.deliver(f.last...)
 }
 
+// Press implements [fakechat.Presser].
+func (f *Fake) Press(person string, message fakechat.Sent, label string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.last = []envelope{{Type: "interactive", Payload: Object{
+		"type": "block_actions", "user": Object{"id": person}, "channel": Object{"id": "D" + person}, "message": Object{"ts": message.ID},
+		"actions": []Object{{"type": "button", "value": message.Buttons[label], "action_ts": f.timestamp()}},
+	}}}
+	f.deliver(f.last...)
+}
+
 // Push delivers an envelope of any type.
 func (f *Fake) Push(kind string, payload Object) {
 	f.mu.Lock()

@@ -26,6 +26,13 @@ type params struct {
 	Preview   struct {
 		Disabled bool `json:"is_disabled"`
 	} `json:"link_preview_options"`
+	Markup struct {
+		Rows [][]struct {
+			Text string
+			Data string `json:"callback_data"`
+		} `json:"inline_keyboard"`
+	} `json:"reply_markup"`
+	Allowed                []string `json:"allowed_updates"`
 	Offset, Limit, Timeout int
 	FileID                 string `json:"file_id"`
 	Commands               []struct{ Command, Description string }
@@ -102,6 +109,11 @@ func (f *Fake) call(ctx context.Context, method string, p params) reply {
 		return f.getUpdates(ctx, p)
 	case "sendMessage", "sendDocument", "editMessageText":
 		return f.send(p)
+	case "answerCallbackQuery":
+		return ok(true)
+	case "editMessageReplyMarkup":
+		f.record.RemoveButtons(string(p.Message), string(p.Chat))
+		return ok(true)
 	case "sendChatAction":
 		f.record.Typed()
 		return ok(true)
@@ -138,6 +150,9 @@ func (f *Fake) getUpdates(ctx context.Context, p params) reply {
 			return refuse(http.StatusConflict, "terminated by other getUpdates request; make sure that only one bot instance is running")
 		}
 	}
+	if len(p.Allowed) > 0 && !slices.Contains(p.Allowed, "callback_query") {
+		f.pending = slices.DeleteFunc(f.pending, func(u update) bool { return u.Press != nil })
+	}
 	return ok(append([]update{}, f.pending[:min(len(f.pending), cmp.Or(p.Limit, batchLimit), batchLimit)]...))
 }
 
@@ -159,7 +174,13 @@ func (f *Fake) send(p params) reply {
 			return refuse(http.StatusBadRequest, "can't parse entities: "+err.Error())
 		}
 	}
-	sent.Text = strings.TrimSpace(sent.Text)
+	sent.Text, sent.Buttons = strings.TrimSpace(sent.Text), map[string]string{}
+	for _, button := range slices.Concat(p.Markup.Rows...) {
+		if button.Data == "" || len(button.Data) > 64 {
+			return refuse(http.StatusBadRequest, "BUTTON_DATA_INVALID")
+		}
+		sent.Buttons[button.Text] = button.Data
+	}
 	if why := f.objection(sent, p.Text); why != "" {
 		return refuse(http.StatusBadRequest, why)
 	}

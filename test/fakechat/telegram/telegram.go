@@ -34,7 +34,8 @@ type object = map[string]any
 
 type update struct {
 	ID      int             `json:"update_id"`
-	Message json.RawMessage `json:"message"`
+	Message json.RawMessage `json:"message,omitzero"`
+	Press   object          `json:"callback_query,omitzero"`
 }
 
 // Fake implements [fakechat.Platform].
@@ -137,18 +138,31 @@ func (f *Fake) Say(in fakechat.Incoming) {
 	if err != nil {
 		panic("an id on Telegram is a number: " + err.Error())
 	}
-	f.queue(encoded)
+	f.queue(update{Message: encoded})
 }
 
 // SayJSON delivers a Message object as it stands.
 func (f *Fake) SayJSON(message string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.queue(json.RawMessage(message))
+	f.queue(update{Message: json.RawMessage(message)})
 }
 
-func (f *Fake) queue(message json.RawMessage) {
-	f.last = update{f.last.ID + 1, message}
+// Press implements [fakechat.Presser].
+func (f *Fake) Press(person string, message fakechat.Sent, label string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.serial++
+	message.To = person
+	f.queue(update{Press: object{
+		"id": strconv.Itoa(f.serial), "data": message.Buttons[label], "message": messageOf(message), "chat_instance": person,
+		"from": object{"id": json.Number(person), "is_bot": false, "first_name": "User " + person},
+	}})
+}
+
+func (f *Fake) queue(next update) {
+	next.ID = f.last.ID + 1
+	f.last = next
 	f.pending = append(f.pending, f.last)
 	f.wake()
 }
@@ -163,7 +177,7 @@ func (f *Fake) wake() {
 func (f *Fake) Repeat() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.queue(f.last.Message)
+	f.queue(f.last)
 }
 
 // Confirmed implements [fakechat.Platform].

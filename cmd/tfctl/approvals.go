@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+func approvalsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "approvals", Short: "Answer the calls that wait for your word", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	list := report(&cobra.Command{Use: "list", Short: "Show the exact calls that are waiting", Args: cobra.NoArgs},
+		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.Approval, error) {
+			waiting, err := rpc(cmd.Context(), dir, messages.ListApprovals, messages.None{})
+			return append([]messages.Approval{}, waiting...), err
+		}, describeApprovals)
+	cmd.AddCommand(list,
+		answerCommand("approve ID", "Let the calls run, once", "Approved.", true),
+		answerCommand("deny ID", "Refuse the calls", "Denied.", false))
+	return cmd
+}
+
+func describeApprovals(out io.Writer, waiting []messages.Approval) {
+	if len(waiting) == 0 {
+		fmt.Fprintln(out, "Nothing is waiting for your word.")
+	}
+	for _, a := range waiting {
+		fmt.Fprintf(out, "%s (%s, until %s)\n%s\n%s\n\n", a.ID, a.Label, localTime(a.Expires), a.Prompt.Text, howToAnswer(a.ID))
+	}
+}
+
+func answerCommand(use, short, done string, approved bool) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
+			_, err := rpc(cmd.Context(), dir, messages.AnswerApproval, messages.Answer{ID: args[0], Approved: approved})
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), done)
+			}
+			return err
+		}),
+	}
+}
+
+func howToAnswer(id string) string {
+	return fmt.Sprintf("Answer with `tfctl approvals approve %s` or `tfctl approvals deny %[1]s`.", id)
+}
+
+// prompts are a conversation's open approvals. At a keyboard they are put one
+// at a time, so that a "y" can mean only the one on the screen. A pipe cannot
+// have read a prompt, and so answers none.
+type prompts struct {
+	keyboard bool
+
+	mu   sync.Mutex
+	open []messages.Frame
+}
+
+// follow shows what a frame changes about the open prompts.
+func (p *prompts) follow(frame messages.Frame, view *turnView) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.open, func(open messages.Frame) bool { return open.Nonce == frame.Nonce })
+	switch {
+	case frame.Type == messages.FrameConfirm && !p.keyboard:
+		view.note(inkYellow, frame.Message+"\n"+howToAnswer(frame.Nonce))
+		return
+	case frame.Type == messages.FrameConfirm && i < 0:
+		i, p.open = len(p.open), append(p.open, frame)
+	case frame.Type == messages.FrameConfirmClosed && i >= 0:
+		p.open = slices.Delete(p.open, i, i+1)
+	default:
+		return
+	}
+	if i == 0 && len(p.open) > 0 {
+		view.note(inkYellow, p.open[0].Message+"\nApprove? Type y or n.")
+	}
+}
+
+// waiting reports whether the prompt that is showing has yet to be answered.
+func (p *prompts) waiting() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.open) > 0 && p.open[0].Approved == nil
+}
+
+// answer takes a typed line for the word on the prompt that is showing, if it is one.
+func (p *prompts) answer(line string) (messages.Frame, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	approved, isAnswer := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(line))]
+	if !isAnswer || len(p.open) == 0 {
+		return messages.Frame{}, false
+	}
+	p.open[0].Approved = &approved
+	return messages.Frame{Type: messages.FrameConfirmResponse, Nonce: p.open[0].Nonce, Approved: &approved}, true
+}
