@@ -1,5 +1,5 @@
 // Package router sends every model call to a model that may see the session's
-// data, and retries or fails over when that model does not answer.
+// data, within its budgets, and retries or fails over when that model does not answer.
 package router
 
 import (
@@ -29,6 +29,7 @@ type Provider interface {
 type Call struct {
 	messages.About
 	Agent string
+	Role  messages.Role
 	Label messages.Label
 	// Accounts are the budgets that it draws on, and Estimate the tokens of its history.
 	Accounts []messages.Account
@@ -42,6 +43,7 @@ type Call struct {
 type Router struct {
 	cfg       config.Models
 	providers map[string]Provider
+	ledger    Ledger
 	publish   func(messages.Event)
 	models    sync.Map // messages.ModelRef to *condition
 }
@@ -58,8 +60,8 @@ type cooling struct {
 }
 
 // New makes a router over the providers that cfg names.
-func New(cfg config.Models, providers map[string]Provider, publish func(messages.Event)) *Router {
-	return &Router{cfg: cfg, providers: providers, publish: publish}
+func New(cfg config.Models, providers map[string]Provider, ledger Ledger, publish func(messages.Event)) *Router {
+	return &Router{cfg: cfg, providers: providers, ledger: ledger, publish: publish}
 }
 
 // Window is the context window, in tokens, of the first model that would be tried.
@@ -124,10 +126,15 @@ func (r *Router) exhausted(level messages.Level, last *messages.ModelError) erro
 }
 
 func (r *Router) attempt(ctx context.Context, call Call, hasFallback bool) (messages.ModelReply, error) {
+	tab, err := r.openTab(&call)
+	if err != nil {
+		r.decided(call, messages.OverBudget)
+		return messages.ModelReply{}, err
+	}
 	r.decided(call, messages.Allowed)
 	model, started, streamed := call.Request.Model, time.Now(), false
-	reply, err := r.providers[model.Provider].Complete(ctx, call.Request, func(text string) {
-		if ctx.Err() == nil && !call.Quiet {
+	reply, err := tab.ask(ctx, r.providers[model.Provider], func(text string) {
+		if !call.Quiet {
 			streamed = true
 			r.publish(messages.TextStreamed{About: call.About, Text: text, Label: call.Label})
 		}
@@ -141,6 +148,9 @@ func (r *Router) attempt(ctx context.Context, call Call, hasFallback bool) (mess
 		if streamed {
 			r.publish(messages.TextWithdrawn{About: call.About})
 		}
+	case errors.As(err, new(*messages.BudgetError)):
+		r.decided(call, messages.OverBudget)
+		return reply, err
 	case err != nil:
 		return reply, err
 	case !r.condition(model).healthy.Swap(true):

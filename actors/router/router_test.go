@@ -57,7 +57,7 @@ func TestTwoCallsInARow(t *testing.T) {
 					cfg.Failover = []messages.ModelRef{{Provider: "b"}}
 				}
 				providers := map[string]Provider{"a": &script{test.a, &log, time.Now()}, "b": &script{test.b, &log, time.Now()}}
-				router := New(cfg, providers, func(messages.Event) {})
+				router := New(cfg, providers, &books{}, func(messages.Event) {})
 				for range 2 {
 					reply, err := router.Complete(t.Context(), Call{Label: messages.Label{Level: messages.Public}})
 					if err != nil {

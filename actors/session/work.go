@@ -25,7 +25,7 @@ const (
 // modelCall is what every call of a model by this session has in common.
 func (s *state) modelCall(history []messages.Entry) router.Call {
 	return router.Call{
-		About: s.about(), Agent: s.record.Agent, Label: s.record.Label, Accounts: s.accounts(), Estimate: int64(tokensIn(history)),
+		About: s.about(), Agent: s.record.Agent, Role: s.record.Role, Label: s.record.Label, Accounts: s.accounts(), Estimate: int64(tokensIn(history)),
 		Request: messages.ModelRequest{Model: s.model(), History: slices.Clip(history)},
 	}
 }
