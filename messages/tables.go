@@ -16,6 +16,7 @@ const (
 	Inbox          Table[Inbound]  = "inbox/"     // session/seq
 	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
 	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
+	Exposed        Table[[]string] = "exposed/"   // one record: the paths that untrusted commands are writing
 
 	Seen      Table[bool]     = "seen/"     // channel/arrival's id
 	Sending   Table[Progress] = "sending/"  // as in Outbox

@@ -124,6 +124,10 @@ func (f *Files) snapshot(a *atlas, dir *os.Root, path string) (file *os.File, ma
 }
 
 func (f *Files) marked(path string) (bool, error) {
+	// In this order, since a command's files are marked before their exposure ends.
+	if exposed, err := f.exposed(path); exposed || err != nil {
+		return exposed, err
+	}
 	_, found, err := messages.UntrustedFiles.Get(f.store, string(keyOf(path)))
 	return found, err
 }
