@@ -20,8 +20,13 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
 	gateway.Handle(g, messages.ListApprovals, d.sessions.Approvals)
 	gateway.Handle(g, messages.AnswerApproval, d.sessions.Answer)
+	gateway.Handle(g, messages.ListMemories, d.memories.List)
+	gateway.Handle(g, messages.DeleteMemory, d.deleteMemory)
 	gateway.Handle(g, messages.ListPairs, d.channels.Acquaintances)
 	gateway.Handle(g, messages.ApprovePair, d.pair)
+	gateway.Handle(g, messages.GetUsage, d.ledger.Usage)
+	gateway.Handle(g, messages.ListAudit, d.listAudit)
+	gateway.Handle(g, messages.VerifyAudit, d.audit.Verify)
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {

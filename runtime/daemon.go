@@ -20,12 +20,16 @@ import (
 	"triggerfish/actors/gate"
 	"triggerfish/actors/session"
 	"triggerfish/actors/supervise"
+	"triggerfish/adapters/audit"
 	"triggerfish/adapters/document"
 	"triggerfish/adapters/gateway"
+	"triggerfish/adapters/ledger"
 	"triggerfish/adapters/logging"
 	"triggerfish/adapters/metrics"
 	"triggerfish/adapters/secrets"
 	"triggerfish/adapters/store"
+	"triggerfish/adapters/tool/mcp"
+	"triggerfish/adapters/tool/memory"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -40,10 +44,14 @@ type daemon struct {
 	listening config.Listener
 	log       *logging.Log
 	store     *store.Store
+	memories  *memory.Memories
+	ledger    *ledger.Ledger
+	audit     *audit.Log
 	gateway   *gateway.Server
 	tree      *supervise.Tree
 	sessions  *session.Directory
 	channels  *channel.Hub
+	mcp       *mcp.Hub
 	health    healthBoard
 	shelf     document.Shelf
 	shutdown  context.CancelFunc
@@ -74,6 +82,13 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 		return err
 	}
 	defer func() { err = errors.Join(err, d.store.Close()) }()
+	d.memories = memory.New(d.store)
+	d.tree = supervise.NewTree(d.log.Logger())
+	d.ledger = ledger.New(d.store, d.tree.Publish)
+	if d.audit, err = audit.Open(d.store, dir.AuditKey(), d.tree.Publish); err != nil {
+		return err
+	}
+	defer d.audit.Close()
 	if d.gateway, err = gateway.Listen(dir, cfg.Gateway, d.log.Logger()); err != nil {
 		return err
 	}
@@ -112,20 +127,22 @@ func claim(dir config.Dir) (io.Closer, error) {
 //	└── sessions          the inbox; starts, restarts and retires
 //	    └── session/<id>  one conversation
 func (d *daemon) start(cfg *config.Config) error {
-	d.tree = supervise.NewTree(d.log.Logger())
 	d.sessions = session.NewDirectory(d.tree, d.store, d.world.Load)
+	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	if err := d.apply(cfg); err != nil {
 		return err
 	}
 	measured := metrics.New(d.load)
 	d.tree.Subscribe(func(event messages.Event) {
+		d.audit.Observe(event)
 		d.show(event)
 		d.channels.Observe(event)
 		measured.Observe(event)
 		d.health.observe(event)
 		logEvent(d.log.Logger(), event)
 	})
+	d.mcp.Run(cfg.MCP) // first, so that a resumed turn waits for its tools
 	d.sessions.Start()
 	d.channels.Run(cfg.Channels)
 	d.handleCalls()
@@ -153,6 +170,7 @@ func (d *daemon) stop() {
 		d.reloading.Lock() // for good
 		within(grace, d.sessions.Stop)
 		d.channels.Run(nil)
+		within(grace, d.mcp.Stop)
 	}
 	within(time.Second, func(ctx context.Context) { _ = d.gateway.Close(ctx) })
 	d.log.Logger().Info("stopped")

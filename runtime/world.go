@@ -10,6 +10,7 @@ import (
 	"triggerfish/actors/session"
 	"triggerfish/adapters/model"
 	"triggerfish/adapters/secrets"
+	"triggerfish/adapters/tool/browse"
 	"triggerfish/adapters/tool/files"
 	"triggerfish/config"
 	"triggerfish/messages"
@@ -26,14 +27,18 @@ func (d *daemon) apply(cfg *config.Config) error {
 		d.log.Logger().Warn(warning)
 	}
 	tools := fileTools.Tools()
+	tools = append(tools, d.commandTools(cfg, fileTools)...)
+	tools = append(tools, browse.Tools(cfg.Web)...)
+	tools = append(tools, d.memories.Tools()...)
 	if len(cfg.Channels) > 1 {
 		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
 	}
 	d.health.forget("model/")
+	d.ledger.DropAlerts()
 	d.world.Store(&session.World{
 		Config:   cfg,
-		Models:   newRouter(cfg.Models, d.tree.Publish),
-		Tools:    func() []messages.Tool { return tools },
+		Models:   newRouter(cfg.Models, d.ledger, d.tree.Publish),
+		Tools:    d.mcp.After(tools),
 		Identity: d.identity,
 		Spill:    fileTools.Spill,
 	})
@@ -42,12 +47,12 @@ func (d *daemon) apply(cfg *config.Config) error {
 
 func (d *daemon) config() *config.Config { return d.world.Load().Config }
 
-func newRouter(cfg config.Models, publish func(messages.Event)) *router.Router {
+func newRouter(cfg config.Models, ledger router.Ledger, publish func(messages.Event)) *router.Router {
 	providers := map[string]router.Provider{}
 	for name, provider := range cfg.Providers {
 		providers[name] = model.New(provider)
 	}
-	return router.New(cfg, providers, publish)
+	return router.New(cfg, providers, ledger, publish)
 }
 
 // identity reads SPINE.md, which only the owner's sessions see.
@@ -78,6 +83,7 @@ func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, erro
 		d.tree.Publish(messages.Health{Name: "config", Condition: messages.Down, Cause: d.log.Redact(err.Error()), Advice: "The last valid config stays in force until the file is mended."})
 		return messages.Reloaded{}, fmt.Errorf("the daemon keeps its last valid config: %w", err)
 	}
+	d.mcp.Run(cfg.MCP)
 	d.channels.Run(cfg.Channels)
 	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
 	return messages.Reloaded{Warnings: cfg.Warnings}, nil
