@@ -75,6 +75,13 @@ func (h *Home) Configure(configYAML string) {
 	h.Write(h.Dir.File(), configYAML)
 }
 
+// Within is the running home as a subtest uses it: failures go to t.
+func (h *Home) Within(t testing.TB) *Home {
+	within := *h
+	within.t = t
+	return &within
+}
+
 // Path is a path inside the home folder.
 func (h *Home) Path(parts ...string) string {
 	return filepath.Join(h.home, filepath.Join(parts...))
