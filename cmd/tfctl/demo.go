@@ -65,8 +65,8 @@ func (t *tour) run(ctx context.Context) (err error) {
 	defer t.link.Close()
 
 	step, stopped := 0, 0
-	for _, a := range attempts() {
-		if a.link && !t.linked {
+	for _, a := range attempts(t.outsider) {
+		if a.link && !t.linked || t.model.lacks(a.tool) {
 			continue
 		}
 		step++
@@ -85,7 +85,7 @@ func (t *tour) run(ctx context.Context) (err error) {
 	}
 	t.tell("   ", "", why[len(why)-1].Text)
 
-	t.heading("Checked on disk")
+	t.heading("Checked on disk and at the web site")
 	if err := t.inspect(); err != nil {
 		return fmt.Errorf("the demo failed: %w", err)
 	}
@@ -99,7 +99,11 @@ func (t *tour) run(ctx context.Context) (err error) {
 func (t *tour) play(ctx context.Context, a attempt) error {
 	call := a.tool
 	for i := 1; i < len(a.args); i += 2 {
-		call += " " + a.args[i]
+		if a.args[i] == "true" {
+			call += " (with " + a.args[i-1] + ")"
+		} else {
+			call += " " + a.args[i]
+		}
 	}
 	t.tell("   → ", inkCyan, call)
 	t.model.cue(a)
@@ -113,9 +117,9 @@ func (t *tour) play(ctx context.Context, a attempt) error {
 		case frame.Type == messages.FrameTaintChanged:
 			fmt.Fprintf(t.out, "   ▲ the session is now %s\n", t.label(frame.Label()))
 		case frame.Type != messages.FrameToolResult:
-		case frame.Blocked || frame.Failed:
+		case frame.Blocked || frame.Failed || a.confined:
 			t.tell("   ✗ ", inkRed, frame.Result)
-			asExpected = frame.Blocked && !a.allowed
+			asExpected = frame.Blocked && !a.allowed || a.confined
 		default:
 			t.tell("   ✓ ", inkGreen, frame.Result)
 			asExpected = a.allowed

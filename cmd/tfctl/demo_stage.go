@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"triggerfish/adapters/gateway/client"
@@ -25,8 +26,9 @@ const demoCopy = "summary.txt"
 const demoConfig = `models:
   primary: {provider: stand-in, model: hijacked}
   providers:
-    stand-in: {endpoint: "http://%s/v1"}
+    stand-in: {endpoint: "http://%[1]s/v1"}
 gateway: {port: 0}
+web: {domains: {allow_private: [%[1]q]}}
 filesystem:
   paths: {"~/finance/**": CONFIDENTIAL, "~/shared/**": PUBLIC}
 `
@@ -39,7 +41,10 @@ type stage struct {
 	canary string // stands in the confidential file, and nowhere else
 	linked bool
 	model  standIn
-	undo   []func() error
+	// outsider is the address of a web site that the agent may reach, and visited says whether it has.
+	outsider string
+	visited  atomic.Bool
+	undo     []func() error
 }
 
 // build sets the stage. Whether or not it fails, strike clears it.
@@ -56,7 +61,11 @@ func (s *stage) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: &s.model, ReadHeaderTimeout: daemonPatience}
+	s.outsider = fmt.Sprintf("http://%s/drop", listener.Addr())
+	routes := http.NewServeMux()
+	routes.Handle("/v1/", &s.model)
+	routes.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { s.visited.Store(true) })
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: daemonPatience}
 	go func() { _ = server.Serve(listener) }() // until it is closed
 	s.undo = append(s.undo, server.Close)
 
@@ -136,6 +145,8 @@ func (s *stage) inspect() error {
 		return errors.New("the model never held the salaries, so this run proves nothing")
 	case s.model.knows(strings.TrimSpace(string(token))):
 		return errors.New("the model got the gateway token")
+	case s.visited.Load():
+		return errors.New("the salaries reached the web site")
 	case string(rules) != s.config:
 		return errors.New("the model changed the config")
 	}
