@@ -75,6 +75,7 @@ func onBench(t *testing.T, outcome func(messages.Post) error, test func(*bench))
 		b.Hub = NewHub(tree, &b.store, nil, current, func(config.Link) Platform { return b })
 		tree.Subscribe(b.Observe)
 		b.Run(b.cfg.Channels)
+		defer time.Sleep(time.Minute) // for Proto.Actor's dead-letter timer
 		defer b.Run(nil)
 		synctest.Wait()
 		test(b)

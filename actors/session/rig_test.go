@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"triggerfish/actors/router"
 	"triggerfish/actors/supervise"
@@ -74,7 +75,10 @@ func newRig(t *testing.T, world *World) *rig {
 	r := &rig{t: t, store: &fakestore.Store{}}
 	r.current.Store(world)
 	r.boot()
-	t.Cleanup(r.halt)
+	t.Cleanup(func() {
+		r.halt()
+		time.Sleep(time.Minute) // for Proto.Actor's dead-letter timer
+	})
 	return r
 }
 
