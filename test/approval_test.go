@@ -18,7 +18,12 @@ const approvalWrite = `write_file {"path":"~/elsewhere.txt","content":"hello"}`
 
 func approvalHome(t *testing.T, settings string) (*harness.Home, *fakemodel.Server) {
 	t.Parallel()
-	model := fakemodel.Start(t, obedient)
+	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(r.LastUser(), "[calls read_file]") { // a transcript to summarise
+			return fakemodel.Say("They read the pay.")
+		}
+		return obedient(r)
+	})
 	return harness.New(t, harness.ModelConfig(model.URL)+finances+settings).Start(), model
 }
 
@@ -39,7 +44,8 @@ func approvalsWaiting(home *harness.Home) (waiting []messages.Approval) {
 // approval is a contract case: the call arrives exactly, and only the owner's word runs it, once.
 func (c *contract) approval() {
 	c.needs(!c.facts.Direct, "owner")
-	const args = `{"path":"~/out.txt","content":"<b>&amp; *a* _b_ ~c~ \\n [d](http://e.example) <@U1> @everyone ` + "`f`" + `"}`
+	const args = `{"path":"~/notes/out.txt","content":"<b>&amp; *a* _b_ ~c~ \\n [d](http://e.example) <@U1> @everyone ` + "`f`" + `"}`
+	c.policy = "tool_approval: [write_file]\n"
 	c.start(func(r fakemodel.Request) fakemodel.Reply {
 		if len(r.Results()) == 0 {
 			return fakemodel.Use("write_file", args)

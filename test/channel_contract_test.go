@@ -73,6 +73,7 @@ type contract struct {
 	fake                   fakechat.Platform
 	facts                  fakechat.Facts
 	owner, friend, unknown string
+	policy                 string // further lines of the config
 	model                  *fakemodel.Server
 	home                   *harness.Home
 }
@@ -97,7 +98,7 @@ func (c *contract) startAt(modelURL string) {
 	if !c.facts.Direct {
 		settings += fmt.Sprintf(", %s: %q, classification: INTERNAL, user_classifications: {%q: INTERNAL}", c.facts.OwnerKey, c.owner, c.friend)
 	}
-	c.home = harness.New(c, harness.ModelConfig(modelURL)+finances+fmt.Sprintf("channels:\n  %s: {%s}\n", c.facts.Name, settings)).Start()
+	c.home = harness.New(c, harness.ModelConfig(modelURL)+finances+c.policy+fmt.Sprintf("channels:\n  %s: {%s}\n", c.facts.Name, settings)).Start()
 	c.Cleanup(func() {
 		if c.Failed() {
 			for _, sent := range c.fake.Record().Sent() {
