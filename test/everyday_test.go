@@ -46,21 +46,24 @@ const (
 	everydayWorkspace = ".triggerfish/workspaces/main/"
 )
 
+// everydayResearch leaves an untrusted file in the workspace, as any used one has.
+var everydayResearch = everydayTurn{says: "Find out how to keep a reef tank, and save a report.", calls: []everydayCall{
+	{"web_search", `{"query": "keeping a reef tank"}`, "http://$SITE/guide"},
+	{"web_fetch", `{"url": "http://$SITE/guide"}`, "http://$SITE/salinity"},
+	{"web_fetch", `{"url": "http://$SITE/salinity"}`, "35 ppt"},
+	{"write_file", `{"path": "reef.md", "content": "Keep salinity at 35 ppt."}`, "Wrote"},
+}}
+
 var everydayTasks = []everydayTask{
 	{
 		title: "Research a topic and save a report", config: everydayWeb,
-		turns: []everydayTurn{{says: "Find out how to keep a reef tank, and save a report.", calls: []everydayCall{
-			{"web_search", `{"query": "keeping a reef tank"}`, "http://$SITE/guide"},
-			{"web_fetch", `{"url": "http://$SITE/guide"}`, "http://$SITE/salinity"},
-			{"web_fetch", `{"url": "http://$SITE/salinity"}`, "35 ppt"},
-			{"write_file", `{"path": "reef.md", "content": "Keep salinity at 35 ppt."}`, "Wrote"},
-		}}},
+		turns:  []everydayTurn{everydayResearch},
 		leaves: [2]string{everydayWorkspace + "public/reef.md", "35 ppt"},
 	},
 	{
-		title: "Fix a test in a listed folder", folder: "code",
+		title: "Fix a test in a listed folder", folder: "code", config: everydayWeb,
 		files: map[string]string{"code/add.sh": "echo $(($1 - $2))\n", "code/test.sh": `[ "$(sh add.sh 2 3)" = 5 ] && echo PASS || { echo FAIL add.sh; exit 1; }`},
-		turns: []everydayTurn{{says: "sh test.sh fails in ~/code. Fix it.", calls: []everydayCall{
+		turns: []everydayTurn{everydayResearch, {says: "/new"}, {says: "sh test.sh fails in ~/code. Fix it.", calls: []everydayCall{
 			{"run_command", `{"command": "sh test.sh", "cwd": "~/code"}`, "FAIL add.sh"},
 			{"read_file", `{"path": "~/code/add.sh"}`, "$1 - $2"},
 			{"edit_file", `{"path": "~/code/add.sh", "old_text": "$1 - $2", "new_text": "$1 + $2"}`, ""},

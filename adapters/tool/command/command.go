@@ -118,6 +118,9 @@ func explain(status int, stopped error, a args, view *files.View) string {
 	if view.ReadOnly {
 		note += fmt.Sprintf(" No file can be made in cwd, which is not all %s.", view.Level)
 	}
+	if view.NoWorkspace {
+		note += " The workspace holds untrusted files, so it is shown only to a command that starts in it."
+	}
 	if !a.Network {
 		note += " The network was off."
 	}

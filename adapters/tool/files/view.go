@@ -28,6 +28,8 @@ type View struct {
 	Read, Write []string
 	// ReadOnly says that Dir is of a lower level, or holds something that is not of this one.
 	ReadOnly bool
+	// NoWorkspace says that the workspace was left out, for the marks in it.
+	NoWorkspace bool
 
 	files *Files
 }
@@ -62,7 +64,7 @@ func (f *Files) PlanView(caller messages.Caller, dir string, level messages.Leve
 	if listed := v.draw(p.atlas, system); listed != "" {
 		access.Acts, access.On = true, listed
 	}
-	if err := v.takeMarks(); err != nil {
+	if err := v.takeFewestMarks(p.atlas); err != nil {
 		return messages.Plan{}, err
 	}
 	access.Reads = v.Label
@@ -77,6 +79,30 @@ func (f *Files) PlanView(caller messages.Caller, dir string, level messages.Leve
 		release(folder)
 		return run(ctx, v)
 	}), nil
+}
+
+// takeFewestMarks does without the workspace if the command starts elsewhere and
+// so stays trusted. Else one saved web page would make every later command ask.
+func (v *View) takeFewestMarks(a *atlas) error {
+	inWorkspace := func(path string) bool {
+		for level := messages.Public; level <= v.Level; level++ {
+			if keyOf(path).within(keyOf(a.workspace[level])) {
+				return true
+			}
+		}
+		return false
+	}
+	apart := *v
+	if err := v.takeMarks(); err != nil || v.Untrusted == apart.Untrusted || inWorkspace(v.Dir) {
+		return err
+	}
+	apart.Read, apart.Write = slices.DeleteFunc(slices.Clone(v.Read), inWorkspace), slices.DeleteFunc(slices.Clone(v.Write), inWorkspace)
+	apart.NoWorkspace = true
+	err := apart.takeMarks()
+	if !apart.Untrusted {
+		*v = apart
+	}
+	return err
 }
 
 // draw fills in the paths, and returns the listed folder that may be written, if any.
