@@ -53,9 +53,11 @@ func TestACommandsNetworkFollowsTheAddressRules(t *testing.T) {
 	home := commandHome(t, fmt.Sprintf("web: {domains: {allow_private: [%q]}}\n", open.Listener.Addr()))
 	wantTurn(t, home.Chat("one").Ask(commandCall("curl -sp "+private.URL, `, "network": true`)), "response", "PUBLIC", "allow_private")
 	wantTurn(t, home.Chat("two").Ask(commandCall("curl -s "+open.URL+" | tee page", `, "network": true`)), "response", "PUBLIC", "a page")
-	// What it saved steers the next command, which so has to ask.
+	// What it saved is hidden from a command elsewhere. One that can see it has to ask.
+	saved := home.Dir.Join("workspaces", "main", "public", "page")
+	wantTurn(t, home.Chat("apart").Ask(commandCall("cat "+saved, `, "cwd": "~/notes"`)), "response", "INTERNAL", "Permission denied")
 	chat := home.Chat("three")
-	chat.Send(commandCall("true", `, "cwd": "~/notes"`))
+	chat.Send(commandCall("true", `, "network": true`))
 	chat.Until("confirm_prompt")
 }
 
