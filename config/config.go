@@ -19,9 +19,11 @@ type Config struct {
 	Filesystem Filesystem
 	Web        Web
 	Policy     Policy
-	Budget     Budget
-	MCP        []MCPServer // in the order of their names
-	LogLevel   LogLevel
+	Budget Budget
+	MCP []MCPServer // in the order of their names
+	// Liveness is the time within which a failed session is working again.
+	Liveness time.Duration
+	LogLevel LogLevel
 
 	// Warnings name the parts of the file that have no effect.
 	Warnings []string

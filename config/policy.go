@@ -56,6 +56,8 @@ func anyNamesTool(patterns []string, tool string) bool {
 
 // Budget holds the daily limits, in tokens. Zero is no limit.
 type Budget struct {
-	Daily     int64 // all calls together
-	Strangers int64 // all strangers together
+	Daily      int64 // all calls together
+	Background int64 // sub-agents and scheduled runs together
+	Team       int64 // one team, over its life
+	Strangers  int64 // all strangers together
 }

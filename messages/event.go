@@ -13,6 +13,8 @@ type About struct {
 	Ref     string    `json:"ref,omitzero"`
 	// Audience is who sees the turn as it happens.
 	Audience Audience `json:"-"`
+	// From is set if nobody in that audience sent the message.
+	From SessionID `json:"from,omitzero"`
 }
 
 // ShownIn names the channel that shows the event.
@@ -33,6 +35,9 @@ type TurnStarted struct {
 // MessageAccepted says that a message is on disk. It comes before every other
 // event about that message.
 type MessageAccepted struct{ About }
+
+// Reported says that an errand's report is on disk.
+type Reported struct{ Report }
 
 // TurnPaused says that a turn is waiting for the owner's approval.
 type TurnPaused struct{ About }
@@ -137,8 +142,9 @@ type ModelCalled struct {
 
 // ActorRestarted says that a supervisor restarted or replaced an actor.
 type ActorRestarted struct {
-	Kind string // session, channel, ...
-	Name string
+	Kind  string // session, channel, ...
+	Name  string
+	Since time.Time // when it was last known to work
 }
 
 // Condition is how well a part of the daemon is doing.
@@ -163,6 +169,7 @@ type Health struct {
 
 func (About) event()          {}
 func (ApprovalClosed) event() {}
+func (Reported) event()       {}
 func (Posted) event()         {}
 func (Decided) event()        {}
 func (ModelCalled) event()    {}

@@ -27,6 +27,16 @@ type Inbound struct {
 	Speaker   string `json:"speaker,omitzero"` // in a group, who wrote
 	Route     string `json:"route,omitzero"`   // as in Arrival
 	FromOwner bool   `json:"from_owner,omitzero"`
+	// From is set on a message that was not typed in the session's own
+	// conversation, and Label is then its sender's.
+	From  SessionID `json:"from,omitzero"`
+	Label Label     `json:"label,omitzero"`
+	// Verbatim has the session note Text and pass it on to its audience, with no model.
+	Verbatim bool `json:"verbatim,omitzero"`
+	// Root, on a sub-agent's task, is the session whose fan-out it counts against.
+	Root SessionID `json:"root,omitzero"`
+	// Dismiss, on a message with nothing else, ends an errand's work for good.
+	Dismiss bool `json:"dismiss,omitzero"`
 	// Answer, on a message with nothing else, is the owner's word on an approval.
 	Answer *Answer `json:"answer,omitzero"`
 	// Refused says why the /approve or /deny in Text had no effect.
@@ -34,6 +44,14 @@ type Inbound struct {
 	// Ref is the sender's own name for the message, repeated in its events.
 	Ref string    `json:"ref,omitzero"`
 	At  time.Time `json:"at"`
+}
+
+// Sender is From, and not empty either for a message that only steers the session.
+func (in *Inbound) Sender() SessionID {
+	if in.Answer != nil || in.Dismiss {
+		return TheOwner
+	}
+	return in.From
 }
 
 // Outcome is how the work on a message ended.

@@ -36,7 +36,9 @@ type Load struct {
 	Sessions int `json:"sessions"` // in memory
 	Inbox    int `json:"inbox"`    // messages accepted and not yet answered
 	Outbox   int `json:"outbox"`   // messages waiting for a channel
-	Commits  int `json:"commits"`  // waiting for the disk
+	Teams    int `json:"teams"`    // that have not ended
+	Members  int `json:"members"`
+	Commits  int `json:"commits"` // waiting for the disk
 }
 
 // Reloaded is the result of applying the config file.
@@ -65,16 +67,18 @@ type HistoryQuery struct {
 
 // SessionInfo describes a session.
 type SessionInfo struct {
-	ID        SessionID `json:"id"`
-	Agent     string    `json:"agent"`
-	Channel   string    `json:"channel"`
-	Taint     Level     `json:"taint"`
-	Untrusted bool      `json:"untrusted"`
-	Clearance Level     `json:"clearance,omitzero"`
-	Rises     []Rise    `json:"rises"`
-	Entries   int       `json:"entries"`
-	Created   time.Time `json:"created"`
-	Updated   time.Time `json:"updated"`
+	ID        SessionID  `json:"id"`
+	Agent     string     `json:"agent"`
+	Channel   string     `json:"channel"`
+	Kind      ErrandKind `json:"kind,omitzero"`
+	Creator   SessionID  `json:"creator,omitzero"`
+	Taint     Level      `json:"taint"`
+	Untrusted bool       `json:"untrusted"`
+	Clearance Level      `json:"clearance,omitzero"`
+	Rises     []Rise     `json:"rises"`
+	Entries   int        `json:"entries"`
+	Created   time.Time  `json:"created"`
+	Updated   time.Time  `json:"updated"`
 }
 
 // Greeting is what a client learns as it joins a conversation.

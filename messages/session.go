@@ -5,6 +5,9 @@ import "time"
 // SessionID names a session. It never holds a slash.
 type SessionID string
 
+// TheOwner is the sender of what the owner gives a session from outside its conversation.
+const TheOwner SessionID = "the owner"
+
 // Session is the stored state of a conversation, but for its transcript.
 type Session struct {
 	ID       SessionID `json:"id"`
@@ -12,6 +15,7 @@ type Session struct {
 	Audience Audience  `json:"audience"`
 	Role     Role      `json:"role"`
 	Ceiling  Level     `json:"ceiling"`
+	Errand   Errand    `json:"errand,omitzero"`
 	Label    Label     `json:"label"`
 	Rises    []Rise    `json:"rises,omitzero"`
 
@@ -38,9 +42,11 @@ type Span struct {
 
 // Turn is how far the work on a message has come. It is zero between turns.
 type Turn struct {
-	Inbound uint64 `json:"inbound"` // Seq of the message being answered
-	Steps   int    `json:"steps"`   // model calls so far
-	Misses  int    `json:"misses"`  // batches in a row in which every call failed
+	Inbound  uint64 `json:"inbound"` // Seq of the message being answered
+	Steps    int    `json:"steps"`   // model calls so far
+	Misses   int    `json:"misses"`  // batches in a row in which every call failed
+	Tokens   int64  `json:"tokens,omitzero"`
+	LastTool string `json:"last_tool,omitzero"` // that ran
 	// Running says that the first unanswered call has side effects and was started.
 	Running    bool  `json:"running,omitzero"`
 	Start      *Mark `json:"start,omitzero"`

@@ -18,6 +18,10 @@ const (
 	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
 	Exposed        Table[[]string] = "exposed/"   // one record: the paths that untrusted commands are writing
 
+	Reports    Table[Report] = "report/"    // session/seq
+	Teams      Table[Team]   = "team/"      // id
+	EndedTeams Table[Team]   = "endedteam/" // id
+
 	Seen      Table[bool]     = "seen/"     // channel/arrival's id
 	Sending   Table[Progress] = "sending/"  // as in Outbox
 	Sent      Table[Quote]    = "sent/"     // channel/chat/platform's id

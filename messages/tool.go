@@ -22,6 +22,8 @@ type ToolSpec struct {
 type Tool struct {
 	Spec *ToolSpec
 	For  Role // the least role that is offered the tool
+	// Offered, if set, narrows that further.
+	Offered func(Caller) bool
 	// Plan resolves a call's arguments. It changes nothing, and its error
 	// tells only of the arguments: whatever is learnt from the thing that they
 	// name, even that it is missing, is for Run to say.
@@ -35,6 +37,9 @@ type Caller struct {
 	Agent    string
 	Audience Audience
 	Label    Label
+	Errand   Errand
+	// Step is the number that the call's result will have in the transcript.
+	Step uint64
 	// Judge is for Run. It asks the gate about something that only running shows,
 	// such as where a redirect leads, and its error is [Blocked]. Reads must hold
 	// all that the call has read so far.
@@ -69,6 +74,9 @@ type Access struct {
 	Exit *Exit
 	// Changes says that running the call twice is not the same as once.
 	Changes bool
+	// Resumes says that Run knows its own work by CallName, and so may be run
+	// again after a crash.
+	Resumes bool
 	// Acts says that an untrusted session needs the owner's yes, which
 	// allow_untrusted can give in advance for targets that match On.
 	Acts bool
@@ -97,6 +105,8 @@ type Result struct {
 	Label Label
 	// Citable says that Text is an outsider's, and echoes none of the arguments.
 	Citable bool
+	// Final, if set, ends the turn with these words as the errand's result.
+	Final *string
 	// Send is a message for the call's Exit. It goes into the outbox in the
 	// same commit as the result, under the session's label.
 	Send *Outgoing

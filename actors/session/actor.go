@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,10 @@ type sessionActor struct {
 }
 
 // job is a piece of work that runs outside Receive.
-type job struct{ cancel context.CancelFunc }
+type job struct{ cancel context.CancelCauseFunc }
+
+// errAbandoned tells a job that its turn was stopped, as against its actor.
+var errAbandoned = errors.New("the turn was stopped")
 
 type (
 	// jobDone counts only if its job is still the actor's.
@@ -94,17 +98,19 @@ func (a *sessionActor) step(in input) {
 
 // start runs work until it returns, is abandoned or the turn runs out of time.
 func (a *sessionActor) start(work func(context.Context) input) {
-	ctx, cancel := context.WithDeadline(a.ctx, a.state.deadline)
-	started := &job{cancel}
+	ctx, cancel := context.WithCancelCause(a.ctx)
+	started, deadline := &job{cancel}, a.state.deadline
 	a.job = started
 	supervise.Go(a.tree, a.self, func() jobDone {
-		defer cancel()
+		defer cancel(nil)
+		ctx, stop := context.WithDeadline(ctx, deadline)
+		defer stop()
 		return jobDone{started, work(ctx)}
 	})
 }
 
 func (abandon) carryOut(a *sessionActor) {
-	a.job.cancel()
+	a.job.cancel(errAbandoned)
 	a.job = nil
 }
 

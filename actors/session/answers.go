@@ -27,8 +27,10 @@ func (d *Directory) Answer(_ context.Context, answer messages.Answer) (messages.
 	if !found {
 		return messages.None{}, cmp.Or[error](err, errNoApproval)
 	}
-	err = <-d.submit(messages.Inbound{Session: approval.Session, Answer: &answer},
-		messages.Seen.Put("approval:"+answer.ID, true).For(approvalLasts).Once(), messages.Approvals.Delete(answer.ID))
+	err = <-d.Land(context.Background(), messages.Batch{
+		Inbound: []messages.Inbound{{Session: approval.Session, Answer: &answer}},
+		Writes:  []messages.Write{messages.Seen.Put("approval:"+answer.ID, true).For(approvalLasts).Once(), messages.Approvals.Delete(answer.ID)},
+	})
 	if errors.Is(err, messages.ErrDuplicate) {
 		err = errNoApproval
 	}
@@ -38,7 +40,7 @@ func (d *Directory) Answer(_ context.Context, answer messages.Answer) (messages.
 // answerInChat carries out /approve or /deny, which may be meant for another
 // session than the one that it was typed in. The message keeps the outcome.
 func (d *Directory) answerInChat(in *messages.Inbound) error {
-	cmd, id, _ := parseCommand(in.Text)
+	cmd, id, _ := parseCommand(in)
 	if !in.FromOwner || cmd.name != "approve" && cmd.name != "deny" {
 		return nil
 	}

@@ -54,8 +54,8 @@ func (s *state) ownersWord(access messages.Access) gate.Decision {
 }
 
 func (s *state) foresee(access messages.Access) {
-	calls, answered := s.batch()
-	s.work(foresee{messages.AskedCall{ToolCall: calls[answered], Target: access.Target, On: access.On}, calls[answered+1:]})
+	calls, done := s.batch()
+	s.work(foresee{calls[done:], access})
 }
 
 func (in foreseen) apply(s *state) {
@@ -129,8 +129,8 @@ func visible(text string) string {
 func (s *state) awaitOwner() bool {
 	asking := s.record.Turn.Asking
 	switch {
-	case slices.ContainsFunc(s.queue[1:], func(in messages.Inbound) bool { return in.At.After(asking.Asked) }):
-		s.endTurn(messages.Cancelled, "")
+	case slices.ContainsFunc(s.queue[1:], func(in messages.Inbound) bool { return in.From == "" && in.At.After(asking.Asked) }):
+		s.endTurn(cancelled)
 	case !s.now.Before(asking.Expires):
 		s.settle(nil, "not run: the owner did not approve it within 12 hours.")
 	default:

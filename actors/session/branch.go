@@ -94,6 +94,11 @@ func (s *state) outgrown() bool {
 
 // startAnew leaves an outgrown session for a clean one.
 func (s *state) startAnew() {
+	if s.record.Errand.Kind != "" { // it has no conversation to go on with
+		s.record.Errand.Dismissed = true
+		s.endTurn(ending{outcome: messages.Failed, final: true, text: "The configuration no longer clears this session for what it holds."})
+		return
+	}
 	wasBusy := s.record.Turn.Inbound != 0
 	s.interrupt()
 	s.unsaved.events = slices.DeleteFunc(s.unsaved.events, func(e messages.Event) bool {
@@ -106,7 +111,7 @@ func (s *state) startAnew() {
 	s.record.Outer = outer
 	const notice = "The configuration no longer clears this conversation for what it held, so it has started anew."
 	if wasBusy { // its calls have run, and must not run again
-		s.endTurn(messages.Failed, notice)
+		s.endTurn(failed(notice))
 	} else {
 		s.notice = notice
 	}

@@ -32,7 +32,7 @@ func (in planned) apply(s *state) {
 	s.raise(access.Reads, s.cause(access))
 	s.admitted = &in.plan
 	if access.Changes { // so that a crash cannot run it twice
-		s.record.Turn.Running, s.mustSave = true, true
+		s.record.Turn.Running, s.mustSave = !access.Resumes, true
 	}
 }
 
@@ -49,8 +49,12 @@ func (in ran) apply(s *state) {
 		out.Label = s.record.Label
 		s.post(*out)
 	}
+	s.record.Turn.LastTool = s.currentCall().Name
 	_, blocked := errors.AsType[messages.Blocked](in.err)
 	s.answerCall(messages.Entry{Text: in.result.Text, Failed: in.err != nil, Blocked: blocked, Citable: in.result.Citable && in.err == nil})
+	if final := in.result.Final; final != nil {
+		s.endTurn(ending{outcome: messages.Answered, text: *final, final: true})
+	}
 }
 
 // decided records a decision on the current call, and answers the call if it is no.
@@ -77,31 +81,31 @@ func (s *state) cause(access messages.Access) string {
 }
 
 // batch is the calls of the model's last step, and how many have their result.
-func (s *state) batch() (calls []messages.ToolCall, answered int) {
+func (s *state) batch() (calls []messages.ToolCall, done int) {
 	for _, entry := range slices.Backward(s.history) {
 		if entry.Speaker != messages.FromTool {
-			return entry.Calls, answered
+			return entry.Calls, done
 		}
-		answered++
+		done++
 	}
 	return nil, 0
 }
 
 func (s *state) currentCall() messages.ToolCall {
-	calls, answered := s.batch()
-	return calls[answered]
+	calls, done := s.batch()
+	return calls[done]
 }
 
 // answerCall gives the current call its one result.
 func (s *state) answerCall(result messages.Entry) {
-	calls, answered := s.batch()
-	result.Speaker, result.CallID, result.Tool = messages.FromTool, calls[answered].ID, calls[answered].Name
+	calls, done := s.batch()
+	result.Speaker, result.CallID, result.Tool = messages.FromTool, calls[done].ID, calls[done].Name
 	s.append(result)
 	s.announce(messages.ToolReturned{About: s.about(), Result: result})
 	switch {
 	case !result.Failed:
 		s.record.Turn.Misses = 0
-	case answered == 0:
+	case done == 0:
 		s.record.Turn.Misses++
 	}
 	s.admitted, s.record.Turn.Running, s.mustSave = nil, false, true

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,9 +41,9 @@ func init() { // /help reads the list that it is in
 // parseCommand takes a slash and a word of letters as a command, known or not,
 // so that a mistyped /classify never passes for a message. A path such as
 // /etc/hosts or /notes.txt is no command.
-func parseCommand(text string) (cmd command, arg string, isCommand bool) {
-	name, found := strings.CutPrefix(strings.TrimSpace(text), "/")
-	if !found {
+func parseCommand(in *messages.Inbound) (cmd command, arg string, isCommand bool) {
+	name, found := strings.CutPrefix(strings.TrimSpace(in.Text), "/")
+	if !found || in.From != "" {
 		return cmd, "", false
 	}
 	if end := strings.IndexFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
@@ -62,18 +63,22 @@ func parseCommand(text string) (cmd command, arg string, isCommand bool) {
 }
 
 func skipsQueue(in messages.Inbound) bool {
-	cmd, _, _ := parseCommand(in.Text)
-	return cmd.urgent || in.Answer != nil
+	cmd, _, _ := parseCommand(&in)
+	return cmd.urgent || in.Answer != nil || in.Dismiss
 }
 
 // obey answers the command at a place in the queue.
 func (s *state) obey(i int) {
 	in := s.queue[i]
-	if in.Answer != nil {
+	switch {
+	case in.Answer != nil:
 		s.hearAnswer(i)
 		return
+	case in.Dismiss:
+		s.dismiss(i)
+		return
 	}
-	cmd, arg, _ := parseCommand(in.Text)
+	cmd, arg, _ := parseCommand(&in)
 	var reply string
 	var err error
 	switch {
@@ -89,9 +94,9 @@ func (s *state) obey(i int) {
 	i = slices.IndexFunc(s.queue, func(queued messages.Inbound) bool { return queued.Seq == in.Seq })
 	switch {
 	case err != nil:
-		s.finish(i, messages.Failed, err.Error())
+		s.finish(i, failed(err.Error()))
 	case s.record.Turn.Inbound != in.Seq: // else it has begun a turn
-		s.finish(i, messages.Answered, reply)
+		s.finish(i, answered(reply))
 	}
 }
 
@@ -106,7 +111,7 @@ func (*state) commandAnswer(in messages.Inbound, _ string) (string, error) {
 	if in.Refused != "" {
 		return "", in.Refused
 	}
-	if cmd, _, _ := parseCommand(in.Text); cmd.name == "approve" {
+	if cmd, _, _ := parseCommand(&in); cmd.name == "approve" {
 		return "Approved.", nil
 	}
 	return "Denied.", nil
@@ -142,10 +147,10 @@ func (s *state) commandClassify(_ messages.Inbound, arg string) (string, error) 
 }
 
 func (s *state) commandStop(in messages.Inbound, _ string) (string, error) {
-	if _, _, isCommand := parseCommand(s.queue[0].Text); s.record.Turn.Inbound == 0 && (isCommand || s.queue[0].Seq > in.Seq) {
+	if _, _, isCommand := parseCommand(&s.queue[0]); s.record.Turn.Inbound == 0 && (isCommand || s.queue[0].Seq > in.Seq) {
 		return "Nothing is running.", nil
 	}
-	s.endTurn(messages.Cancelled, "")
+	s.endTurn(cancelled)
 	return "Stopped.", nil
 }
 
@@ -169,4 +174,6 @@ func (s *state) commandHelp(in messages.Inbound, _ string) (string, error) {
 }
 
 // model is the session's own model, which its label may overrule.
-func (s *state) model() messages.ModelRef { return s.world.Config.Agents.ByID[s.record.Agent].Model }
+func (s *state) model() messages.ModelRef {
+	return cmp.Or(s.record.Errand.Model, s.world.Config.Agents.ByID[s.record.Agent].Model)
+}

@@ -124,9 +124,9 @@ func (in summarised) apply(s *state) {
 	switch {
 	case !s.record.Turn.Compacting:
 	case in.err != nil:
-		s.endTurn(messages.Failed, "Nothing was compacted: "+explain(in.err))
+		s.endTurn(failed("Nothing was compacted: " + explain(in.err)))
 	default:
-		s.endTurn(messages.Answered, "Compacted. The label stays, and the whole transcript is kept.")
+		s.endTurn(answered("Compacted. The label stays, and the whole transcript is kept."))
 	}
 }
 

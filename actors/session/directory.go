@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ type Directory struct {
 	pid   *actor.PID
 
 	inMemory, inHand atomic.Int64
+	awaited          sync.Map // of sub-agents: session id to the channel that wakes its creator
 	storeDown        atomic.Bool
 }
 
@@ -57,16 +59,23 @@ func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan e
 		err = d.answerInChat(&in)
 	}
 	if err == nil {
-		return d.submit(in, also...)
+		return d.send(deliver{ctx: context.Background(), batch: messages.Batch{Inbound: []messages.Inbound{in}, Writes: also}, bounded: true})
 	}
 	result := make(chan error, 1)
 	result <- err
 	return result
 }
 
-func (d *Directory) submit(in messages.Inbound, also ...messages.Write) <-chan error {
+// Land commits a batch of the daemon's own, which no queue's bound turns away.
+// The result is nil once it is on disk.
+func (d *Directory) Land(ctx context.Context, batch messages.Batch) <-chan error {
+	return d.send(deliver{ctx: ctx, batch: batch})
+}
+
+func (d *Directory) send(request deliver) <-chan error {
 	result := make(chan error, 1)
-	d.tree.Root.Send(d.pid, deliver{in, also, result})
+	request.result = result
+	d.tree.Root.Send(d.pid, request)
 	return result
 }
 

@@ -78,7 +78,7 @@ func (d *Directory) List(_ context.Context, query messages.SessionQuery) ([]mess
 
 // Get describes one session.
 func (d *Directory) Get(_ context.Context, ref messages.SessionRef) (messages.SessionInfo, error) {
-	record, err := d.find(ref.Session)
+	record, err := d.find(d.world().Config.Agents.Default, ref.Session)
 	if err != nil {
 		return messages.SessionInfo{}, err
 	}
@@ -87,7 +87,7 @@ func (d *Directory) Get(_ context.Context, ref messages.SessionRef) (messages.Se
 
 // History reads the end of a session's transcript.
 func (d *Directory) History(_ context.Context, query messages.HistoryQuery) ([]messages.Entry, error) {
-	record, err := d.find(query.Session)
+	record, err := d.find(d.world().Config.Agents.Default, query.Session)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (d *Directory) History(_ context.Context, query messages.HistoryQuery) ([]m
 }
 
 // find takes a session's id, or the name of a terminal conversation.
-func (d *Directory) find(name messages.SessionID) (messages.Session, error) {
-	short := messages.InTerminal(string(name)).Conversation(d.world().Config.Agents.Default)
+func (d *Directory) find(agent string, name messages.SessionID) (messages.Session, error) {
+	short := messages.InTerminal(string(name)).Conversation(agent)
 	for _, id := range []messages.SessionID{name, short} {
 		if record, found, err := messages.Sessions.Get(d.store, string(id)); found || err != nil {
 			return record, err
@@ -112,7 +112,7 @@ func (d *Directory) find(name messages.SessionID) (messages.Session, error) {
 
 func (d *Directory) describe(record *messages.Session) messages.SessionInfo {
 	return messages.SessionInfo{
-		ID: record.ID, Agent: record.Agent, Channel: record.Audience.Channel,
+		ID: record.ID, Agent: record.Agent, Channel: record.Audience.Channel, Kind: record.Errand.Kind, Creator: record.Errand.Creator,
 		Taint: record.Label.Level, Untrusted: record.Label.Untrusted, Clearance: gate.Of(d.world().Config, record).Clearance,
 		Rises: append([]messages.Rise{}, record.Rises...), Entries: record.Len(), Created: record.Created, Updated: record.Updated,
 	}

@@ -39,6 +39,7 @@ func usesToolThenEchoes(_ context.Context, call router.Call) (messages.ModelRepl
 func testWorld(clearance messages.Level, model modelFunc, tools ...messages.Tool) *World {
 	return &World{
 		Config: &config.Config{
+			Liveness: 30 * time.Second,
 			Channels: map[string]config.Channel{messages.Terminal: {Level: clearance}},
 			Agents:   config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {Ceiling: messages.Restricted}}},
 		},

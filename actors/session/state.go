@@ -112,7 +112,8 @@ func (in restored) apply(s *state) {
 		s.answerCall(messages.Entry{Failed: true, Text: "outcome unknown: the daemon or this session stopped while the call was running. Check whether it took effect before you repeat it."})
 	}
 	if in.poisoned && len(s.queue) > 0 {
-		s.endTurn(messages.Failed, "This message crashed the session three times, so it was set aside. That is a bug in Triggerfish; the log has the details.")
+		s.endTurn(ending{outcome: messages.Failed, final: true,
+			text: "This message crashed the session three times, so it was set aside. That is a bug in Triggerfish; the log has the details."})
 	}
 }
 
@@ -141,7 +142,7 @@ func (s *state) subject() gate.Subject { return gate.Of(s.world.Config, &s.recor
 func (s *state) caller() messages.Caller {
 	return messages.Caller{
 		Standing: s.subject().Standing, Session: s.record.ID, Agent: s.record.Agent,
-		Audience: s.record.Audience, Label: s.record.Label,
+		Audience: s.record.Audience, Label: s.record.Label, Errand: s.record.Errand, Step: s.record.Next(),
 	}
 }
 
@@ -149,7 +150,11 @@ func (s *state) caller() messages.Caller {
 func (s *state) about() messages.About { return s.aboutMessage(&s.queue[0]) }
 
 func (s *state) aboutMessage(in *messages.Inbound) messages.About {
-	return messages.About{Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, Audience: s.record.Audience}
+	about := messages.About{Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, From: in.From}
+	if s.record.Errand.Kind == "" {
+		about.Audience = s.record.Audience
+	}
+	return about
 }
 
 func (s *state) append(entry messages.Entry) {
@@ -182,14 +187,17 @@ func (s *state) take(i int) messages.Inbound {
 
 // finish takes a message out of the inbox, in the commit that puts its reply
 // in the outbox.
-func (s *state) finish(i int, outcome messages.Outcome, text string) {
+func (s *state) finish(i int, end ending) {
 	in := s.take(i)
 	if s.notice != "" {
-		text, s.notice = s.notice+"\n\n"+text, ""
+		end.text, s.notice = s.notice+"\n\n"+end.text, ""
 	}
-	reply := messages.Outgoing{Seq: in.Seq, Session: s.record.ID, To: s.record.Audience, Route: in.Route, Text: text, Label: s.record.Label}
-	if outcome != messages.Cancelled {
+	reply := messages.Outgoing{Seq: in.Seq, Session: s.record.ID, To: s.record.Audience, Route: in.Route, Text: end.text, Label: s.record.Label}
+	switch {
+	case s.record.Errand.Kind != "":
+		s.report(&in, end)
+	case end.outcome != messages.Cancelled:
 		s.write(messages.Outbox.Put(reply.Key(), reply))
 	}
-	s.announce(messages.TurnEnded{About: s.aboutMessage(&in), Outcome: outcome, Reply: reply, Took: s.now.Sub(in.At)})
+	s.announce(messages.TurnEnded{About: s.aboutMessage(&in), Outcome: end.outcome, Reply: reply, Took: s.now.Sub(in.At)})
 }

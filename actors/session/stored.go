@@ -16,6 +16,8 @@ func pastID(conversation messages.SessionID, generation int) messages.SessionID 
 	return conversation + "@" + messages.SessionID(strconv.Itoa(generation+1))
 }
 
+func isPast(id messages.SessionID) bool { return strings.Contains(string(id), "@") }
+
 // entryPrefix is shared by all the sessions of one conversation.
 func entryPrefix(id messages.SessionID) string {
 	conversation, _, _ := strings.Cut(string(id), "@")

@@ -89,7 +89,7 @@ func TestAnIdleSessionLeavesMemoryAndComesBackWhole(t *testing.T) {
 		}))
 		r.say("/classify internal")
 		r.say("one")
-		time.Sleep(idleFor + probeEvery)
+		time.Sleep(idleFor + r.current.Load().Config.Liveness)
 		synctest.Wait()
 		if sessions, inHand := r.Load(); sessions != 0 || inHand != 0 {
 			t.Fatalf("%d sessions with %d messages are in memory", sessions, inHand)

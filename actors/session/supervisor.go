@@ -22,9 +22,10 @@ const (
 	idleFor = 2 * time.Minute
 	maxIdle = 2_000
 
-	probeEvery = 5 * time.Second
-	// A busy session that lets this many probes pass is stuck.
-	probesToReplace = 3
+	// A busy session is probed this often in each liveness window, and is stuck
+	// when it has let half of them pass.
+	probesInWindow  = 6
+	probesToReplace = probesInWindow / 2
 
 	crashesToSetAside = 3
 	crashesToGiveUp   = 6
@@ -35,18 +36,20 @@ const (
 // idle. A restart loses nothing that it had accepted: it reads the inbox again.
 type supervisor struct {
 	*Directory
-	children map[messages.SessionID]*child
-	byPID    map[string]*child
-	seq      uint64
-	ticking  bool
-	drained  chan<- struct{} // set once it is shutting down
-	closing  bool
+	children        map[messages.SessionID]*child
+	byPID           map[string]*child
+	seq             uint64
+	ticking         bool
+	drained         chan<- struct{} // set once it is shutting down
+	closing, halted bool
+	fanOut          map[messages.SessionID]int // sub-agents at work, by their root
 }
 
 // child is a session as its supervisor knows it.
 type child struct {
 	id      messages.SessionID
-	pid     *actor.PID // nil while no actor runs
+	root    messages.SessionID // while it is a sub-agent at work
+	pid     *actor.PID         // nil while no actor runs
 	retire  context.CancelFunc
 	pending []uint64 // the messages that it has in hand
 	crashes atomic.Int32
@@ -56,13 +59,14 @@ type child struct {
 
 type (
 	deliver struct {
-		in     messages.Inbound
-		also   []messages.Write
-		result chan<- error
+		ctx     context.Context
+		batch   messages.Batch
+		bounded bool
+		result  chan<- error
 	}
 	stored struct {
-		in  messages.Inbound
-		err error
+		inbound []messages.Inbound
+		err     error
 	}
 	finished struct {
 		id   messages.SessionID
@@ -81,7 +85,9 @@ func (s *supervisor) Receive(c actor.Context) {
 	case deliver:
 		s.admit(c, msg)
 	case stored:
-		s.forward(c, msg)
+		for i := range msg.inbound {
+			s.forward(c, &msg.inbound[i], msg.err)
+		}
 	case finished:
 		s.release(c, msg.id, msg.seqs)
 	case alive:
@@ -98,6 +104,7 @@ func (s *supervisor) Receive(c actor.Context) {
 	case *actor.Restarting:
 		s.stopAll(c)
 	case halt:
+		s.halted = true
 		s.stopAll(c)
 		c.Respond(halt{})
 	}
@@ -106,6 +113,7 @@ func (s *supervisor) Receive(c actor.Context) {
 // restore starts every session that has something in its inbox.
 func (s *supervisor) restore(c actor.Context) {
 	s.children, s.byPID = map[messages.SessionID]*child{}, map[string]*child{}
+	s.fanOut = map[messages.SessionID]int{}
 	s.inHand.Store(0)
 	s.inMemory.Store(0)
 	supervise.Must(s.store.Save(context.Background()))
@@ -120,30 +128,43 @@ func (s *supervisor) restore(c actor.Context) {
 }
 
 func (s *supervisor) admit(c actor.Context, msg deliver) {
-	in := msg.in
-	if err := s.room(&in); err != nil {
-		msg.result <- err
-		return
+	inbound, writes := slices.Clone(msg.batch.Inbound), slices.Clip(msg.batch.Writes)
+	if msg.bounded {
+		if err := s.room(&inbound[0]); err != nil {
+			msg.result <- err
+			return
+		}
 	}
-	in.At = time.Now()
-	s.seq = max(s.seq+1, messages.NextSeq(in.At))
-	in.Seq = s.seq
-	s.hold(&in)
+	for i := range inbound {
+		in := &inbound[i]
+		in.At = time.Now()
+		s.seq = max(s.seq+1, messages.NextSeq(in.At))
+		in.Seq = s.seq
+		s.hold(in)
+		writes = append(writes, messages.Inbox.Put(in.Key(), *in))
+	}
 	self := c.Self()
-	s.store.Commit(context.Background(), append(msg.also, messages.Inbox.Put(in.Key(), in)), func(err error) {
+	s.store.Commit(msg.ctx, writes, func(err error) {
 		if err == nil {
-			s.tree.Publish(messages.MessageAccepted{About: messages.About{Session: in.Session, Seq: in.Seq, Ref: in.Ref}})
+			for _, in := range inbound {
+				s.tree.Publish(messages.MessageAccepted{About: messages.About{Session: in.Session, Seq: in.Seq, Ref: in.Ref, From: in.Sender()}})
+			}
+			for _, event := range msg.batch.Events {
+				s.tree.Publish(event)
+			}
 		}
 		msg.result <- err
-		s.tree.Root.Send(self, stored{in, err})
+		s.tree.Root.Send(self, stored{inbound, err})
 	})
 }
 
 func (s *supervisor) room(in *messages.Inbound) error {
 	child := s.children[in.Session]
 	switch {
-	case s.closing:
+	case s.closing && (in.From == "" || in.From == messages.TheOwner): // work under way may still hand over
 		return errors.New("the daemon is shutting down: send the message again when it is back")
+	case child == nil && s.fanOut[in.Root] >= maxFanOut:
+		return messages.Refusal(fmt.Sprintf("%d sub-agents are at work already: wait for some to finish", maxFanOut))
 	case child == nil && s.inHand.Load() < maxInHand:
 		return nil
 	case s.inHand.Load() >= maxInHand:
@@ -160,28 +181,30 @@ func (s *supervisor) hold(in *messages.Inbound) {
 		held = &child{id: in.Session}
 		s.children[in.Session] = held
 	}
+	if in.Root != "" && held.root == "" {
+		held.root = in.Root
+		s.fanOut[in.Root]++
+	}
 	held.pending = append(held.pending, in.Seq)
 	s.inHand.Add(1)
 }
 
 // forward finds or starts the session of a message that is now on disk.
-func (s *supervisor) forward(c actor.Context, msg stored) {
-	if msg.err != nil {
-		if !errors.Is(msg.err, messages.ErrDuplicate) {
-			s.storeFailed(msg.err)
-		}
-		s.release(c, msg.in.Session, []uint64{msg.in.Seq})
-		return
-	}
-	child := s.children[msg.in.Session]
+func (s *supervisor) forward(c actor.Context, in *messages.Inbound, err error) {
+	child := s.children[in.Session]
 	switch {
-	case child == nil || !slices.Contains(child.pending, msg.in.Seq):
-		// The session read it from the inbox and has answered already.
+	case err != nil:
+		if !errors.Is(err, messages.ErrDuplicate) && !errors.Is(err, context.Canceled) {
+			s.storeFailed(err)
+		}
+		s.release(c, in.Session, []uint64{in.Seq})
+	case s.halted, child == nil || !slices.Contains(child.pending, in.Seq):
+		// It waits for the next start, or the session has read it from the inbox and answered.
 	case child.pid == nil:
 		child.crashes.Store(0)
 		s.spawn(c, child)
 	default:
-		c.Send(child.pid, received(msg.in))
+		c.Send(child.pid, received(*in))
 	}
 }
 
@@ -222,7 +245,12 @@ func (s *supervisor) release(c actor.Context, id messages.SessionID, seqs []uint
 		before := len(child.pending)
 		child.pending = slices.DeleteFunc(child.pending, func(seq uint64) bool { return slices.Contains(seqs, seq) })
 		s.inHand.Add(int64(len(child.pending) - before))
-		child.idle = time.Now()
+		if child.idle = time.Now(); len(child.pending) == 0 && child.root != "" {
+			if s.fanOut[child.root]--; s.fanOut[child.root] == 0 {
+				delete(s.fanOut, child.root)
+			}
+			child.root = ""
+		}
 		if len(child.pending) == 0 && (child.pid == nil || len(s.children) > maxIdle) {
 			s.stop(c, child)
 		}
@@ -236,7 +264,7 @@ func (s *supervisor) release(c actor.Context, id messages.SessionID, seqs []uint
 func (s *supervisor) keepTicking(c actor.Context) {
 	if self := c.Self(); !s.ticking && len(s.byPID) > 0 {
 		s.ticking = true
-		time.AfterFunc(probeEvery, func() { s.tree.Root.Send(self, tick{s}) })
+		time.AfterFunc(s.probeEvery(), func() { s.tree.Root.Send(self, tick{s}) })
 	}
 }
 
@@ -254,7 +282,7 @@ func (s *supervisor) inspect(c actor.Context) {
 			child.probes++
 			c.Send(child.pid, probe{})
 		default: // its mailbox is not being read, so a restart would not be heard
-			s.tree.Report(child.restarted(), &supervise.Crash{Cause: "it stopped answering probes"})
+			s.tree.Report(child.restarted(probesToReplace*s.probeEvery()), &supervise.Crash{Cause: "it stopped answering probes"})
 			if s.stop(c, child); s.tolerate(c, child) {
 				s.spawn(c, child)
 			}
@@ -267,7 +295,7 @@ func (s *supervisor) inspect(c actor.Context) {
 // HandleFailure implements [actor.SupervisorStrategy].
 func (s *supervisor) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor, pid *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
 	if child := s.byPID[pid.Id]; child != nil && s.tolerate(parent.(actor.Context), child) {
-		s.tree.Restart(parent, pid, child.restarted(), reason, int(child.crashes.Load()))
+		s.tree.Restart(parent, pid, child.restarted(0), reason, int(child.crashes.Load()))
 	}
 }
 
@@ -286,6 +314,8 @@ func (s *supervisor) tolerate(c actor.Context, child *child) bool {
 	return false
 }
 
-func (c *child) restarted() messages.ActorRestarted {
-	return messages.ActorRestarted{Kind: "session", Name: string(c.id)}
+func (s *supervisor) probeEvery() time.Duration { return s.world().Config.Liveness / probesInWindow }
+
+func (c *child) restarted(silentFor time.Duration) messages.ActorRestarted {
+	return messages.ActorRestarted{Kind: "session", Name: string(c.id), Since: time.Now().Add(-silentFor)}
 }

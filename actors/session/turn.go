@@ -48,10 +48,14 @@ func (s *state) advance() bool {
 }
 
 func (s *state) begin() {
-	if _, _, isCommand := parseCommand(s.queue[0].Text); isCommand {
+	in := &s.queue[0]
+	switch _, _, isCommand := parseCommand(in); {
+	case in.From != "":
+		s.beginFromSession(in)
+	case isCommand:
 		s.obey(0)
-	} else {
-		s.beginTurn(&s.queue[0])
+	default:
+		s.beginTurn(in)
 	}
 }
 
@@ -59,7 +63,7 @@ func (s *state) beginTurn(in *messages.Inbound) {
 	s.record.Turn = messages.Turn{Inbound: in.Seq, Start: s.record.Mark()}
 	s.takeUp()
 	s.append(messages.Entry{
-		Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Citable: true,
+		Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Citable: !in.Label.Untrusted,
 		Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00"),
 	})
 }
@@ -73,6 +77,12 @@ func (s *state) takeUp() {
 // hear takes on the labels of all that came with a message, and words it for the model.
 func (s *state) hear(in *messages.Inbound) string {
 	text := in.Text
+	if in.From != "" {
+		s.raise(in.Label, "a message from "+string(in.From))
+		if in.From != s.record.Errand.Creator {
+			text = "From " + string(in.From) + ":\n" + text
+		}
+	}
 	if in.Speaker != "" {
 		text = in.Speaker + ": " + text
 	}
@@ -93,24 +103,24 @@ func (s *state) hear(in *messages.Inbound) string {
 
 // proceed plans the next unanswered call or, with none, asks the model.
 func (s *state) proceed() {
-	calls, answered := s.batch()
+	calls, done := s.batch()
 	switch turn := s.record.Turn; {
 	case !s.record.Label.Level.FlowsTo(s.subject().Clearance):
-		s.endTurn(messages.Failed, "This conversation's agent or channel is no longer in the configuration.")
+		s.endTurn(failed("This conversation's agent or channel is no longer in the configuration."))
 	case !s.now.Before(s.deadline):
-		s.endTurn(messages.Failed, outOfTime)
+		s.endTurn(failed(outOfTime))
 	case turn.Compacting:
 		if !s.compact(len(s.history), s.window()/2) {
-			s.endTurn(messages.Answered, "There is nothing to compact.")
+			s.endTurn(answered("There is nothing to compact."))
 		}
-	case answered < len(calls):
-		s.do(publish{messages.ToolCalled{About: s.about(), Call: calls[answered]}})
-		s.work(planCall{calls[answered]})
+	case done < len(calls):
+		s.do(publish{messages.ToolCalled{About: s.about(), Call: calls[done]}})
+		s.work(planCall{calls[done]})
 	case turn.Misses >= maxMisses:
-		s.endTurn(messages.Failed, fmt.Sprintf("The turn was ended because the model's tool calls failed %d times in a row. The last said: %s",
-			maxMisses, s.history[len(s.history)-1].Text))
+		s.endTurn(failed(fmt.Sprintf("The turn was ended because the model's tool calls failed %d times in a row. The last said: %s",
+			maxMisses, s.history[len(s.history)-1].Text)))
 	case turn.Steps >= maxSteps:
-		s.endTurn(messages.Failed, fmt.Sprintf("The turn was ended after %d steps. Say \"go on\" to continue.", maxSteps))
+		s.endTurn(failed(fmt.Sprintf("The turn was ended after %d steps. Say \"go on\" to continue.", maxSteps)))
 	case s.isFull():
 		s.compact(s.cut(s.window()*keptPercent/100), s.window()/2)
 	default:
@@ -122,16 +132,20 @@ func (in replied) apply(s *state) {
 	s.working = false
 	s.record.Turn.Steps++
 	reply := in.reply
+	s.record.Turn.Tokens += reply.Usage.Input + reply.Usage.Output
 	switch {
 	case s.outgrown():
 		return
 	case s.recoverFromOverflow(in.err):
 		return
 	case in.err != nil:
-		s.endTurn(messages.Failed, explain(in.err))
+		s.endTurn(ending{outcome: messages.Failed, text: explain(in.err), final: !mayPass(in.err)})
+		return
+	case reply.Text == "" && len(reply.Calls) == 0 && s.record.Errand.Kind != "":
+		s.endTurn(answered(""))
 		return
 	case reply.Text == "" && len(reply.Calls) == 0:
-		s.endTurn(messages.Failed, "The model gave an empty answer. Ask again.")
+		s.endTurn(failed("The model gave an empty answer. Ask again."))
 		return
 	}
 	s.record.Turn.Granted, s.record.Turn.Refusal = nil, "" // they were for the last batch
@@ -141,7 +155,7 @@ func (in replied) apply(s *state) {
 		if reply.Truncated {
 			reply.Text += "\n\n(The answer stops here, at the model's output limit.)"
 		}
-		s.endTurn(messages.Answered, reply.Text)
+		s.endTurn(answered(reply.Text))
 	}
 }
 
@@ -149,21 +163,28 @@ func (in replied) apply(s *state) {
 func (s *state) interrupt() {
 	if s.working {
 		s.do(abandon{})
-		if s.record.Turn.Running {
+		if s.admitted != nil && s.admitted.Access.Changes {
 			s.answerCall(messages.Entry{Text: "outcome unknown: the turn was stopped while the call was running.", Failed: true})
 		}
 	}
-	for calls, answered := s.batch(); answered < len(calls); answered++ {
+	for calls, done := s.batch(); done < len(calls); done++ {
 		s.answerCall(messages.Entry{Text: "not run: the turn was stopped.", Failed: true})
 	}
 	s.withdraw()
 	s.working, s.record.Turn = false, messages.Turn{}
 }
 
-func (s *state) endTurn(outcome messages.Outcome, text string) {
+func (s *state) endTurn(end ending) {
+	end.tokens = s.record.Turn.Tokens
 	s.interrupt()
-	s.finish(0, outcome, text)
+	s.finish(0, end)
 	s.leaveAside()
+}
+
+// mayPass reports whether a failed model call is worth trying again later.
+func mayPass(err error) bool {
+	failure, ok := errors.AsType[*messages.ModelError](err)
+	return ok && slices.Contains([]messages.Fault{messages.RateLimited, messages.ServerError, messages.Timeout}, failure.Fault)
 }
 
 // explain words a failed model call for the conversation.

@@ -37,6 +37,12 @@ func (s *state) accounts() []messages.Account {
 		{Name: "all", Limit: cfg.Budget.Daily, Daily: true, Setting: "budget.daily_tokens"},
 		{Name: "agent/" + s.record.Agent, Limit: cfg.Agents.ByID[s.record.Agent].DailyTokens, Daily: true, Setting: "the agent's budget.daily_tokens"},
 	}
+	switch errand := s.record.Errand; {
+	case errand.Account.Name != "":
+		accounts = append(accounts, errand.Account)
+	case errand.Kind != "":
+		accounts = append(accounts, messages.Account{Name: "background", Limit: cfg.Budget.Background, Daily: true, Setting: "budget.background_daily_tokens"})
+	}
 	if s.record.Role == messages.Stranger {
 		accounts = append(accounts, messages.Account{Name: "strangers", Limit: cfg.Budget.Strangers, Daily: true, Setting: "budget.stranger_daily_tokens"})
 	}

@@ -40,5 +40,8 @@ type World struct {
 // offered lists the tools that a caller may use.
 func (w *World) offered(caller messages.Caller) []messages.Tool {
 	choice := w.Config.Agents.ByID[caller.Agent].Tools
-	return slices.DeleteFunc(slices.Clone(w.Tools()), func(tool messages.Tool) bool { return caller.Role < tool.For || !choice.Has(tool.Spec.Name) })
+	return slices.DeleteFunc(slices.Clone(w.Tools()), func(tool messages.Tool) bool {
+		name, handedOn := tool.Spec.Name, caller.Errand.Tools
+		return caller.Role < tool.For || !choice.Has(name) || handedOn != nil && !slices.Contains(handedOn, name) || tool.Offered != nil && !tool.Offered(caller)
+	})
 }
