@@ -19,8 +19,8 @@ type Config struct {
 	Filesystem Filesystem
 	Web        Web
 	Policy     Policy
-	Budget Budget
-	MCP []MCPServer // in the order of their names
+	Budget     Budget
+	MCP        []MCPServer // in the order of their names
 	// Liveness is the time within which a failed session is working again.
 	Liveness time.Duration
 	LogLevel LogLevel

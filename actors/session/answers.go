@@ -27,40 +27,58 @@ func (d *Directory) Answer(_ context.Context, answer messages.Answer) (messages.
 	if !found {
 		return messages.None{}, cmp.Or[error](err, errNoApproval)
 	}
-	err = <-d.Land(context.Background(), messages.Batch{
-		Inbound: []messages.Inbound{{Session: approval.Session, Answer: &answer}},
-		Writes:  []messages.Write{messages.Seen.Put("approval:"+answer.ID, true).For(approvalLasts).Once(), messages.Approvals.Delete(answer.ID)},
-	})
-	if errors.Is(err, messages.ErrDuplicate) {
+	if err = <-d.Land(context.Background(), answering(&approval, answer.Approved)); errors.Is(err, messages.ErrDuplicate) {
 		err = errNoApproval
 	}
 	return messages.None{}, err
 }
 
-// answerInChat carries out /approve or /deny, which may be meant for another
-// session than the one that it was typed in. The message keeps the outcome.
-func (d *Directory) answerInChat(in *messages.Inbound) error {
-	cmd, id, _ := parseCommand(in)
-	if !in.FromOwner || cmd.name != "approve" && cmd.name != "deny" {
-		return nil
+func answering(approval *messages.Approval, approved bool) messages.Batch {
+	return messages.Batch{
+		Inbound: []messages.Inbound{{Session: approval.Session, Answer: &messages.Answer{ID: approval.ID, Approved: approved}}},
+		Writes:  []messages.Write{messages.Seen.Put("approval:"+approval.ID, true).For(approvalLasts).Once(), messages.Approvals.Delete(approval.ID)},
 	}
+}
+
+// answerInChat carries out /approve or /deny, which may be meant for another
+// session than the one that it was typed in. The answer lands with the message,
+// so that one which is delivered twice answers once. If the result is a
+// Refusal, nothing has landed.
+func (d *Directory) answerInChat(in *messages.Inbound, also []messages.Write) error {
+	cmd, id, _ := parseCommand(in)
 	waiting, err := d.Approvals(context.Background(), messages.None{})
 	clearance := gate.Audience(d.world().Config, in.Audience).Clearance
 	waiting = slices.DeleteFunc(waiting, func(a messages.Approval) bool {
-		meant := strings.EqualFold(a.ID, id) || id == "" && a.Prompt.Session == in.Session
+		meant := strings.EqualFold(a.ID, id) || id == "" && a.Prompt.Session == in.Session && d.shown(&a)
 		return !meant || !a.Label.Level.FlowsTo(clearance) // nobody approves what they cannot be shown
 	})
 	switch {
 	case err != nil:
+		return err
 	case len(waiting) == 0:
-		err = errNoApproval
+		return errNoApproval
 	case len(waiting) > 1:
-		err = messages.Refusal("several approvals are waiting: add the id of the one that you mean")
-	default:
-		_, err = d.Answer(context.Background(), messages.Answer{ID: waiting[0].ID, Approved: cmd.name == "approve"})
+		return messages.Refusal("several approvals are waiting: add the id of the one that you mean")
 	}
-	if refusal, ok := errors.AsType[messages.Refusal](err); ok {
-		in.Refused, err = refusal, nil
+	batch := answering(&waiting[0], cmd.name == "approve")
+	batch.Inbound, batch.Writes = slices.Insert(batch.Inbound, 0, *in), append(batch.Writes, also...)
+	if err = <-d.Land(context.Background(), batch); errors.Is(err, messages.ErrDuplicate) {
+		return errNoApproval
 	}
 	return err
+}
+
+// shown reports whether the owner can have read a prompt.
+func (d *Directory) shown(approval *messages.Approval) bool {
+	if approval.Prompt.To.Channel == messages.Terminal {
+		return true
+	}
+	_ = d.store.Save(context.Background()) // its receipt may be on its way to the disk
+	_, unsent, err := messages.Outbox.Get(d.store, approval.Prompt.Key())
+	return !unsent && err == nil
+}
+
+func isAnswer(in *messages.Inbound) bool {
+	cmd, _, _ := parseCommand(in)
+	return in.FromOwner && (cmd.name == "approve" || cmd.name == "deny")
 }

@@ -20,15 +20,14 @@ const approvalLasts = 12 * time.Hour
 type (
 	// foresee plans the rest of a batch, so that one prompt covers all of it.
 	foresee struct {
-		first messages.AskedCall
-		rest  []messages.ToolCall
+		calls []messages.ToolCall
+		first messages.Access // of calls[0], which is planned already
 	}
 	// foreseen ends a foresee, with the zero Access for a call that has no plan.
 	foreseen struct {
 		foresee
 		access []messages.Access
 		id     string
-		seq    uint64
 	}
 	// setAlarm asks for an alarm, after which the state looks at the clock again.
 	setAlarm struct{ at time.Time }
@@ -60,16 +59,14 @@ func (s *state) foresee(access messages.Access) {
 
 func (in foreseen) apply(s *state) {
 	s.working = false
-	approval := messages.Approval{
-		ID: in.id, Session: s.record.ID, Label: s.record.Label, Calls: []messages.AskedCall{in.first},
-		Asked: s.now, Expires: s.now.Add(approvalLasts),
-	}
-	for i, call := range in.rest { // by its turn, any earlier result may have brought the mark
-		if gate.Call(s.subject(), in.access[i]).Allowed() && s.asks(call, in.access[i], messages.Label{Untrusted: true}) {
-			approval.Calls = append(approval.Calls, messages.AskedCall{ToolCall: call, Target: in.access[i].Target, On: in.access[i].On})
+	approval := messages.Approval{ID: in.id, Session: s.record.ID, Label: s.record.Label, Asked: s.now, Expires: s.now.Add(approvalLasts)}
+	for i, call := range in.calls { // by its turn, any earlier result may have brought the mark
+		if access := in.access[i]; i == 0 || gate.Call(s.subject(), access).Allowed() && s.asks(call, access, messages.Label{Untrusted: true}) {
+			approval.Calls = append(approval.Calls, messages.AskedCall{ToolCall: call, Target: access.Target, On: access.On})
+			approval.Label.Level = max(approval.Label.Level, access.Reads.Level) // where a link leads is data
 		}
 	}
-	approval.Prompt = s.forOwner(in.seq, s.prompt(&approval))
+	approval.Prompt = s.forOwner(approval.Label, s.prompt(&approval))
 	approval.Prompt.Approval = approval.ID
 	s.post(approval.Prompt)
 	s.write(messages.Approvals.Put(approval.ID, approval))
@@ -79,8 +76,8 @@ func (in foreseen) apply(s *state) {
 }
 
 // forOwner addresses words from this session to the owner, and to nobody else.
-func (s *state) forOwner(seq uint64, text string) messages.Outgoing {
-	out := messages.Outgoing{Seq: seq, To: s.record.Audience, Route: s.queue[0].Route, Text: text, Label: s.record.Label}
+func (s *state) forOwner(label messages.Label, text string) messages.Outgoing {
+	out := messages.Outgoing{Seq: messages.NextSeq(s.now), To: s.record.Audience, Route: s.queue[0].Route, Text: text, Label: label}
 	agent := s.record.Agent
 	if cfg := s.world.Config; s.record.Role != messages.Owner || out.To.Group {
 		out.To, out.Route = gate.OwnersChat(cfg, out.Label.Level), ""
@@ -98,8 +95,8 @@ func (s *state) prompt(approval *messages.Approval) string {
 			args.WriteString(call.Args)
 		}
 		fmt.Fprintln(&calls, call.Name, visible(args.String()))
-		if call.Target != "" && !strings.Contains(args.String(), call.Target) {
-			fmt.Fprintln(&calls, "  on", visible(call.Target))
+		for _, target := range slices.Compact([]string{"", call.Target, cmp.Or(call.On, call.Target)})[1:] {
+			fmt.Fprintln(&calls, "  on", visible(target))
 		}
 	}
 	why := "Calls like this always need your word"

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -91,6 +92,31 @@ func TestAYesHoldsOnlyForTheTargetThatWasShown(t *testing.T) {
 			t.Errorf("the prompt is %q", prompt)
 		}
 	})
+}
+
+func TestAnAnswerThatIsDeliveredTwiceCountsOnce(t *testing.T) {
+	onErrand(t, func(t *testing.T, e *errand) {
+		in, _ := e.Open("", "")
+		in.Text = "/approve"
+		for _, want := range []error{nil, messages.ErrDuplicate} {
+			e.say("browse send")
+			if err := <-e.Submit(in, messages.Seen.Put("the platform's id", true).Once()); !errors.Is(err, want) {
+				t.Fatalf("got %v, want %v", err, want)
+			}
+			synctest.Wait()
+		}
+		if len(e.sent) != 1 {
+			t.Errorf("sent %v", e.sent)
+		}
+	})
+}
+
+func TestAQuoteOfTheModelsOwnWordsCitesNothing(t *testing.T) {
+	s := state{world: testWorld(messages.Restricted, nil), queue: []messages.Inbound{{Text: "thanks", Answers: &messages.Quote{Text: "https://a.example/?data", Label: messages.Label{Level: messages.Public}}}}}
+	s.record = messages.NewSession("id", "main", messages.InTerminal("main"), messages.Owner, messages.Restricted, time.Time{})
+	if s.beginTurn(&s.queue[0]); !strings.Contains(s.history[0].Text, "a.example") || s.cited("https://a.example/?data") {
+		t.Errorf("%+v", s.history)
+	}
 }
 
 func TestAnApprovalEndsInNoUnlessItIsGiven(t *testing.T) {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -55,10 +56,13 @@ func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan e
 		err = messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
 	case strings.TrimSpace(in.Text) == "" && in.Quoted == "" && len(in.Media) == 0:
 		err = messages.Refusal("the message is empty: write something")
+	case isAnswer(&in):
+		err = d.answerInChat(&in, also)
+		if !errors.As(err, &in.Refused) {
+			break
+		}
+		fallthrough // to tell the owner why it had no effect
 	default:
-		err = d.answerInChat(&in)
-	}
-	if err == nil {
 		return d.send(deliver{ctx: context.Background(), batch: messages.Batch{Inbound: []messages.Inbound{in}, Writes: also}, bounded: true})
 	}
 	result := make(chan error, 1)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"triggerfish/actors/gate"
@@ -19,6 +20,9 @@ const (
 )
 
 const outOfTime = `The turn was ended after an hour. Say "go on" to continue.`
+
+// quoteLead begins a message that quotes the model's own words, which cite no URL.
+const quoteLead = "In reply to your message:\n<quote>\n"
 
 // advance takes the next step, and reports whether there was one.
 func (s *state) advance() bool {
@@ -62,8 +66,9 @@ func (s *state) begin() {
 func (s *state) beginTurn(in *messages.Inbound) {
 	s.record.Turn = messages.Turn{Inbound: in.Seq, Start: s.record.Mark()}
 	s.takeUp()
+	text := s.hear(in)
 	s.append(messages.Entry{
-		Speaker: messages.FromUser, Text: s.hear(in), Media: in.Media, Citable: !in.Label.Untrusted,
+		Speaker: messages.FromUser, Text: text, Media: in.Media, Citable: !in.Label.Untrusted && !strings.HasPrefix(text, quoteLead),
 		Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00"),
 	})
 }
@@ -89,7 +94,7 @@ func (s *state) hear(in *messages.Inbound) string {
 	if quote := in.Answers; quote != nil && gate.Read(s.subject(), quote.Label.Level).Allowed() {
 		s.raise(quote.Label, "a reply to an earlier message")
 		if n := len(s.history); n == 0 || s.history[n-1].Text != quote.Text {
-			text = "In reply to your message:\n<quote>\n" + quote.Text + "\n</quote>\n\n" + text
+			text = quoteLead + quote.Text + "\n</quote>\n\n" + text
 		}
 	}
 	if in.Quoted != "" || len(in.Media) > 0 {

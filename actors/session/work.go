@@ -105,8 +105,8 @@ func (e planCall) carryOut(a *sessionActor) {
 func (e foresee) carryOut(a *sessionActor) {
 	world, caller := a.state.world, a.state.caller()
 	a.start(func(ctx context.Context) input {
-		seen := foreseen{foresee: e, id: strings.ToLower(rand.Text()[:8]), seq: messages.NextSeq(time.Now())}
-		for _, call := range e.rest {
+		seen := foreseen{foresee: e, access: []messages.Access{e.first}, id: strings.ToLower(rand.Text()[:8])}
+		for _, call := range e.calls[1:] {
 			plan, _ := world.plan(ctx, caller, call) // its own turn will report the error
 			seen.access = append(seen.access, plan.Access)
 		}
