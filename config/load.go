@@ -34,6 +34,7 @@ type file struct {
 	MCPServers mcpServersFile `koanf:"mcp_servers"`
 	MCP        mcpFile        `koanf:"mcp"`
 	Budget     budgetFile     `koanf:"budget"`
+	Teams      teamsFile      `koanf:"teams"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -47,6 +48,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Web = f.Web.resolve(r, keyPath{"web"})
 	c.MCP = f.MCPServers.resolve(r, f.MCP.Servers)
 	c.Budget = f.Budget.resolve(r, keyPath{"budget"})
+	c.Liveness = f.Teams.resolve(r, keyPath{"teams"})
 	c.LogLevel = f.Logging.resolve()
 }
 

@@ -18,6 +18,13 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.ListSessions, d.sessions.List)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
+	gateway.Handle(g, messages.SendSession, d.sendToSession)
+	gateway.Handle(g, messages.CreateTeam, d.teams.Create)
+	gateway.Handle(g, messages.ListTeams, d.teams.List)
+	gateway.Handle(g, messages.GetTeam, d.teams.Status)
+	gateway.Handle(g, messages.MessageTeam, d.teams.Message)
+	gateway.Handle(g, messages.ResumeTeam, d.teams.Resume)
+	gateway.Handle(g, messages.DisbandTeam, d.teams.Disband)
 	gateway.Handle(g, messages.ListApprovals, d.sessions.Approvals)
 	gateway.Handle(g, messages.AnswerApproval, d.sessions.Answer)
 	gateway.Handle(g, messages.ListMemories, d.memories.List)
@@ -39,7 +46,8 @@ func (d *daemon) status(context.Context, messages.None) (messages.Status, error)
 
 func (d *daemon) load() messages.Load {
 	sessions, inHand := d.sessions.Load()
-	return messages.Load{Sessions: sessions, Inbox: inHand, Outbox: d.channels.Waiting(), Commits: d.store.Waiting()}
+	teams, members := d.teams.Load()
+	return messages.Load{Teams: teams, Members: members, Sessions: sessions, Inbox: inHand, Outbox: d.channels.Waiting(), Commits: d.store.Waiting()}
 }
 
 func (d *daemon) requestShutdown(context.Context, messages.None) (messages.None, error) {
@@ -55,4 +63,8 @@ func (d *daemon) pair(ctx context.Context, approval messages.PairingApproval) (m
 		_, err := d.reload(ctx, messages.None{})
 		return err
 	})
+}
+
+func (d *daemon) sendToSession(ctx context.Context, message messages.SessionMessage) (messages.None, error) {
+	return messages.None{}, d.sessions.Send(ctx, message, d.teams.Open)
 }

@@ -20,6 +20,7 @@ import (
 	"triggerfish/actors/gate"
 	"triggerfish/actors/session"
 	"triggerfish/actors/supervise"
+	"triggerfish/actors/team"
 	"triggerfish/adapters/audit"
 	"triggerfish/adapters/document"
 	"triggerfish/adapters/gateway"
@@ -50,6 +51,7 @@ type daemon struct {
 	gateway   *gateway.Server
 	tree      *supervise.Tree
 	sessions  *session.Directory
+	teams     *team.Teams
 	channels  *channel.Hub
 	mcp       *mcp.Hub
 	health    healthBoard
@@ -124,10 +126,12 @@ func claim(dir config.Dir) (io.Closer, error) {
 //
 //	root
 //	├── channel/<name>    one connection: takes messages in, works off its outbox
+//	├── team/<id>         a team's clocks, restart budgets and news
 //	└── sessions          the inbox; starts, restarts and retires
-//	    └── session/<id>  one conversation
+//	    └── session/<id>  one conversation, sub-agent or team member
 func (d *daemon) start(cfg *config.Config) error {
 	d.sessions = session.NewDirectory(d.tree, d.store, d.world.Load)
+	d.teams = team.New(d.tree, d.store, d.sessions, d.config)
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	if err := d.apply(cfg); err != nil {
@@ -138,12 +142,17 @@ func (d *daemon) start(cfg *config.Config) error {
 		d.audit.Observe(event)
 		d.show(event)
 		d.channels.Observe(event)
+		d.sessions.Observe(event)
+		d.teams.Observe(event)
 		measured.Observe(event)
 		d.health.observe(event)
 		logEvent(d.log.Logger(), event)
 	})
 	d.mcp.Run(cfg.MCP) // first, so that a resumed turn waits for its tools
 	d.sessions.Start()
+	if err := d.teams.Start(); err != nil {
+		return err
+	}
 	d.channels.Run(cfg.Channels)
 	d.handleCalls()
 	d.gateway.Serve(d.sessions, measured.Handler())
@@ -168,6 +177,7 @@ func (d *daemon) show(event messages.Event) {
 func (d *daemon) stop() {
 	if d.world.Load() != nil { // else it never started
 		d.reloading.Lock() // for good
+		d.teams.Stop()
 		within(grace, d.sessions.Stop)
 		d.channels.Run(nil)
 		within(grace, d.mcp.Stop)

@@ -30,6 +30,8 @@ func (d *daemon) apply(cfg *config.Config) error {
 	tools = append(tools, d.commandTools(cfg, fileTools)...)
 	tools = append(tools, browse.Tools(cfg.Web)...)
 	tools = append(tools, d.memories.Tools()...)
+	tools = append(tools, d.sessions.Tools(d.teams.Open)...)
+	tools = append(tools, d.teams.Tools()...)
 	if len(cfg.Channels) > 1 {
 		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
 	}

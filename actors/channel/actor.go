@@ -27,9 +27,7 @@ type channelActor struct {
 	name     string
 	platform Platform
 
-	self *actor.PID
-	ctx  context.Context // ends with this incarnation
-	end  context.CancelFunc
+	supervise.Self
 
 	stopListening context.CancelFunc // nil between connections
 	connectedAt   time.Time
@@ -42,11 +40,6 @@ type channelActor struct {
 }
 
 type (
-	// own is a message from this incarnation's own work or timers.
-	own struct {
-		by *channelActor
-		do func()
-	}
 	rescan struct{}
 	hangUp struct{}
 )
@@ -54,21 +47,18 @@ type (
 func (a *channelActor) Receive(c actor.Context) {
 	switch msg := c.Message().(type) {
 	case *actor.Started:
-		a.self = c.Self()
-		a.ctx, a.end = context.WithCancel(context.Background())
+		a.Self = a.tree.Incarnate(c)
 		a.outbox = newOutbox(a.platform.Traits())
 		a.report(messages.Health{Condition: messages.Starting})
 		a.rescan()
 		a.listen()
 	case *actor.Restarting, *actor.Stopping:
-		a.end()
+		a.End()
 		a.waiting.Add(-int64(len(a.known)))
 	case rescan:
 		a.rescan()
-	case own:
-		if msg.by == a {
-			msg.do()
-		}
+	case supervise.Task:
+		msg.Run()
 	case messages.Event:
 		a.observe(msg)
 	case hangUp:
@@ -81,25 +71,13 @@ func (a *channelActor) Receive(c actor.Context) {
 	}
 }
 
-// post has the actor run a function, from any goroutine.
-func (a *channelActor) post(do func()) { a.tree.Root.Send(a.self, own{a, do}) }
-
-func (a *channelActor) after(wait time.Duration, do func()) *time.Timer {
-	return time.AfterFunc(wait, func() { a.post(do) })
-}
-
-// outside runs work outside Receive, and then what it returns inside.
-func (a *channelActor) outside(work func() (then func())) {
-	supervise.Go(a.tree, a.self, func() own { return own{a, work()} })
-}
-
 func (a *channelActor) listen() {
 	if a.hungUp != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(a.ctx)
+	ctx, cancel := context.WithCancel(a.Ctx)
 	a.stopListening, a.connectedAt = cancel, time.Time{}
-	a.outside(func() func() {
+	a.Outside(func() func() {
 		defer cancel()
 		err := a.platform.Listen(ctx, port{a})
 		return func() { a.disconnected(err) }
@@ -131,7 +109,7 @@ func (a *channelActor) disconnected(err error) {
 	if failure.Mishap == messages.Misconfigured { // platforms ban those who insist
 		wait = max(wait, min(time.Duration(a.failures)*5*time.Second, 10*longestBackoff))
 	}
-	a.after(wait, a.listen)
+	a.After(wait, a.listen)
 }
 
 func (a *channelActor) report(health messages.Health) {

@@ -21,7 +21,7 @@ const remembered = 30 * 24 * time.Hour
 // so it reads only those fields of the actor that never change.
 type port struct{ a *channelActor }
 
-func (p port) Connected(as string) { p.a.post(func() { p.a.connected(as) }) }
+func (p port) Connected(as string) { p.a.Inside(func() { p.a.connected(as) }) }
 
 func (p port) Bookmark(name string) (string, error) {
 	value, _, err := messages.Bookmarks.Get(p.a.store, p.a.name+"/"+name)
@@ -40,7 +40,7 @@ func (p port) History(person string, limit int) ([]messages.Entry, error) {
 	if !found || !gate.Read(gate.Of(cfg, &record), record.Label.Level).Allowed() {
 		return nil, err
 	}
-	entries, err := p.a.sessions.History(p.a.ctx, messages.HistoryQuery{SessionRef: messages.SessionRef{Session: id}, Limit: limit})
+	entries, err := p.a.sessions.History(p.a.Ctx, messages.HistoryQuery{SessionRef: messages.SessionRef{Session: id}, Limit: limit})
 	return slices.DeleteFunc(entries, func(e messages.Entry) bool { return e.Speaker == messages.FromTool || len(e.Calls) > 0 }), err
 }
 
@@ -123,7 +123,7 @@ func (in intake) watchOwner() {
 
 func (in intake) screen(ctx context.Context) (verdict, error) {
 	result := make(chan verdict, 1)
-	in.a.post(func() { result <- in.a.doorman.screen(in.channel, in.Arrival) })
+	in.a.Inside(func() { result <- in.a.doorman.screen(in.channel, in.Arrival) })
 	select {
 	case v := <-result:
 		return v, nil

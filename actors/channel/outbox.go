@@ -82,7 +82,7 @@ func (a *channelActor) lane(to messages.Audience) *lane {
 }
 
 func (a *channelActor) rescan() {
-	supervise.Must(a.store.Save(a.ctx))
+	supervise.Must(a.store.Save(a.Ctx))
 	held, err := messages.Outbox.List(a.store, a.name+"/")
 	supervise.Must(err)
 	slices.SortFunc(held, func(x, y messages.Outgoing) int { return cmp.Compare(x.Seq, y.Seq) })
@@ -126,7 +126,7 @@ func (a *channelActor) pump(l *lane) {
 		wait = time.Minute
 	}
 	if l.timer == nil {
-		l.timer = a.after(wait, func() { a.pump(l) })
+		l.timer = a.After(wait, func() { a.pump(l) })
 	} else {
 		l.timer.Reset(wait)
 	}
@@ -171,8 +171,8 @@ func (p *parcel) foldable() bool {
 func (a *channelActor) call(l *lane, work func(context.Context) (then func())) {
 	l.busy = true
 	a.inFlight++
-	a.outside(func() func() {
-		ctx, cancel := context.WithTimeout(a.ctx, sendWithin)
+	a.Outside(func() func() {
+		ctx, cancel := context.WithTimeout(a.Ctx, sendWithin)
 		defer cancel()
 		then := work(ctx)
 		return func() {

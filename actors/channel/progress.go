@@ -114,8 +114,8 @@ func (a *channelActor) showProgress(l *lane, paced time.Duration) time.Duration 
 
 // showTyping does not hold the lane, so that it never delays the reply.
 func (a *channelActor) showTyping(reply messages.Outgoing, typist Typist) {
-	a.outside(func() func() {
-		ctx, cancel := context.WithTimeout(a.ctx, a.traits.TypingLasts)
+	a.Outside(func() func() {
+		ctx, cancel := context.WithTimeout(a.Ctx, a.traits.TypingLasts)
 		defer cancel()
 		_ = typist.Typing(ctx, reply.To, reply.Route)
 		return func() {}

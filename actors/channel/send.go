@@ -118,8 +118,8 @@ func (a *channelActor) sendFailed(l *lane, failure *messages.ChannelError) {
 func (a *channelActor) giveUp(p *parcel, failure *messages.ChannelError) {
 	notice := a.undelivered(p.To.Chat, messages.Quote{Text: p.Text, Label: p.Label}, failure)
 	a.drop(p)
-	a.outside(func() func() {
-		_ = a.Post(a.ctx, notice, messages.Outbox.Delete(p.Key())) // else it is tried again at the next start
+	a.Outside(func() func() {
+		_ = a.Post(a.Ctx, notice, messages.Outbox.Delete(p.Key())) // else it is tried again at the next start
 		return func() {}
 	})
 }
@@ -144,7 +144,7 @@ func (p port) Bounced(ctx context.Context, chat, id string, failure *messages.Ch
 	if errors.Is(err, messages.ErrDuplicate) {
 		return nil
 	}
-	a.post(func() {
+	a.Inside(func() {
 		health := healthOf(failure)
 		health.Name, health.Advice, a.failing = deliveryHealthName(a.name), cmp.Or(failure.Advice, "One message was given up."), true
 		a.tree.Publish(health)

@@ -65,6 +65,7 @@ func onRig(t *testing.T, model play, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, play: model}
 		r.boot()
+		defer time.Sleep(time.Minute) // for Proto.Actor's dead-letter timer
 		defer r.halt()
 		test(t, r)
 	})

@@ -122,10 +122,11 @@ func (s *Server) watch(id messages.SessionID, w *watcher) (stop func()) {
 	}
 }
 
-// Observe queues an event for the clients of its session. It never blocks.
+// Observe queues an event for the clients of its session. It never blocks. Of a
+// turn that no client began, they are told only the label and the reply.
 func (s *Server) Observe(event messages.Event) {
 	about, next := translate(event)
-	if next.frame.Type == "" {
+	if next.frame.Type == "" || about.From != "" && next.frame.Type != messages.FrameTaintChanged && next.receipt == nil {
 		return
 	}
 	next.frame.ID = about.Ref

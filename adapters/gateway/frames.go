@@ -31,6 +31,11 @@ func translate(event messages.Event) (about messages.About, next queued) {
 		about.Session, next.frame = e.Shown, messages.Frame{Type: messages.FrameConfirmClosed, Nonce: e.ID}
 	case messages.TurnEnded:
 		about, next = e.About, queued{frame: endFrame(e.Outcome, e.Reply), receipt: &receipt{out: e.Reply}}
+		if e.From != "" {
+			if next = unprompted(e.Reply); e.Outcome == messages.Cancelled {
+				next = queued{}
+			}
+		}
 	}
 	return about, next
 }
