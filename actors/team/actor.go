@@ -127,10 +127,12 @@ func (a *teamActor) wakeAt(due time.Time) {
 	a.timer = a.After(time.Until(due), func() { a.apply(func(*step) error { return nil }, nil) })
 }
 
+// busy holds until the member's last report has been acted on.
 func (a *teamActor) busy(session messages.SessionID) bool {
 	unread, err := a.inHand(session)
-	supervise.Must(err)
-	return unread > 0
+	reports, reportsErr := messages.Reports.List(a.store, string(session)+"/")
+	supervise.Must(cmp.Or(err, reportsErr))
+	return unread+len(reports) > 0
 }
 
 func (a *teamActor) clearance(session messages.SessionID) messages.Level {
