@@ -25,9 +25,10 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	accepted                                              prometheus.Counter
-	turnSeconds                                           prometheus.Histogram
+	turnSeconds, recoverySeconds                          prometheus.Histogram
 	modelSeconds                                          *prometheus.HistogramVec
 	turns, modelCalls, tokens, decisions, rises, restarts *prometheus.CounterVec
+	transitions                                           *prometheus.CounterVec
 	healthy                                               *prometheus.GaugeVec
 
 	mu    sync.Mutex
@@ -52,6 +53,8 @@ func New(load func() messages.Load) *Metrics {
 	gauge("outbox_depth", "Messages waiting for a channel.", func() int { return load().Outbox })
 	gauge("inbox_depth", "Messages accepted and not yet answered.", func() int { return load().Inbox })
 	gauge("commit_queue_depth", "Commits waiting for the disk.", func() int { return load().Commits })
+	gauge("teams_active", "Teams that are running or paused.", func() int { return load().Teams })
+	gauge("team_members", "Members of the teams that are running or paused.", func() int { return load().Members })
 	with.NewGauge(prometheus.GaugeOpts{
 		Name: "build_info", Help: "The running release.", ConstLabels: prometheus.Labels{"version": messages.Version},
 	}).Set(1)
@@ -69,6 +72,9 @@ func New(load func() messages.Load) *Metrics {
 		restarts:     counter("actor_restarts_total", "Actors restarted by their supervisor.", "kind"),
 		healthy:      with.NewGaugeVec(prometheus.GaugeOpts{Name: "healthy", Help: "1 if a part is well, 0 if it is degraded or down."}, []string{"part"}),
 		names:        map[string]bool{},
+
+		transitions:     counter("team_transitions_total", "Teams that entered a state.", "state"),
+		recoverySeconds: with.NewHistogram(seconds("member_recovery_seconds", "Time from a team member's failure until it is working again.")),
 	}
 	m.startAtZero()
 	return m
@@ -87,7 +93,12 @@ func (m *Metrics) startAtZero() {
 	for _, level := range messages.Levels {
 		m.rises.WithLabelValues(level.String())
 	}
-	m.restarts.WithLabelValues("session")
+	for _, state := range []messages.TeamState{messages.TeamRunning, messages.TeamPaused, messages.TeamCompleted, messages.TeamDisbanded, messages.TeamTimedOut} {
+		m.transitions.WithLabelValues(string(state))
+	}
+	for _, kind := range []string{"session", "team", "member"} {
+		m.restarts.WithLabelValues(kind)
+	}
 }
 
 // Handler serves the counters.
@@ -112,6 +123,10 @@ func (m *Metrics) Observe(event messages.Event) {
 		m.rises.WithLabelValues(e.Rise.To.Level.String()).Inc()
 	case messages.ActorRestarted:
 		m.restarts.WithLabelValues(e.Kind).Inc()
+	case messages.TeamChanged:
+		m.transitions.WithLabelValues(string(e.State)).Inc()
+	case messages.MemberRecovered:
+		m.recoverySeconds.Observe(e.Took.Seconds())
 	case messages.Health:
 		if e.Condition == "" {
 			m.healthy.DeleteLabelValues(e.Name)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"triggerfish/messages"
 )
@@ -17,6 +18,9 @@ func TestEventsAreCountedWithoutAnyonesWords(t *testing.T) {
 	m.Observe(messages.Decided{Name: "private", Flow: messages.ToolFlow, Verdict: messages.WriteDown})
 	m.Observe(messages.LabelRose{About: about, Rise: messages.Rise{To: messages.Label{Level: messages.Internal}, Cause: "private"}})
 	m.Observe(messages.ModelCalled{Model: messages.ModelRef{Provider: "p", Model: "m"}, Usage: messages.Usage{Input: 7, Output: -1}})
+	m.Observe(messages.TeamChanged{Team: "private", State: messages.TeamPaused})
+	m.Observe(messages.ActorRestarted{Kind: "member", Name: "private"})
+	m.Observe(messages.MemberRecovered{Session: "private", Took: 2 * time.Second})
 	for i := range 2 * maxNames {
 		m.Observe(messages.Health{Name: strconv.Itoa(i), Condition: messages.Healthy})
 	}
@@ -31,6 +35,9 @@ func TestEventsAreCountedWithoutAnyonesWords(t *testing.T) {
 		`triggerfish_tokens_total{kind="input",model="m",provider="p"} 7`,
 		`triggerfish_healthy{part="other"} 1`,
 		"triggerfish_inbox_depth 3",
+		`triggerfish_team_transitions_total{state="paused"} 1`,
+		`triggerfish_actor_restarts_total{kind="member"} 1`,
+		"triggerfish_member_recovery_seconds_sum 2",
 		"go_goroutines",
 	} {
 		if !strings.Contains(page, want) {
