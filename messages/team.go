@@ -7,22 +7,22 @@ import (
 
 // TeamPlan is the arguments of team_create.
 type TeamPlan struct {
-	Name        string       `json:"name"`
-	Task        string       `json:"task"`
-	Members     []MemberPlan `json:"members"`
-	IdleSeconds int          `json:"idle_timeout_seconds,omitzero"`
-	LifeSeconds int          `json:"max_lifetime_seconds,omitzero"`
-	Ceiling     Level        `json:"classification_ceiling,omitzero"`
+	Name        string       `json:"name" yaml:"name"`
+	Task        string       `json:"task" yaml:"task"`
+	Members     []MemberPlan `json:"members" yaml:"members"`
+	IdleSeconds int          `json:"idle_timeout_seconds,omitzero" yaml:"idle_timeout_seconds"`
+	LifeSeconds int          `json:"max_lifetime_seconds,omitzero" yaml:"max_lifetime_seconds"`
+	Ceiling     Level        `json:"classification_ceiling,omitzero" yaml:"classification_ceiling"`
 }
 
 // MemberPlan is one member of a TeamPlan.
 type MemberPlan struct {
-	Role        string `json:"role"`
-	Description string `json:"description"`
-	IsLead      bool   `json:"is_lead,omitzero"`
-	Model       string `json:"model,omitzero"`
-	Ceiling     Level  `json:"classification_ceiling,omitzero"`
-	InitialTask string `json:"initial_task,omitzero"`
+	Role        string `json:"role" yaml:"role"`
+	Description string `json:"description" yaml:"description"`
+	IsLead      bool   `json:"is_lead,omitzero" yaml:"is_lead"`
+	Model       string `json:"model,omitzero" yaml:"model"`
+	Ceiling     Level  `json:"classification_ceiling,omitzero" yaml:"classification_ceiling"`
+	InitialTask string `json:"initial_task,omitzero" yaml:"initial_task"`
 }
 
 // TeamState is where a team is in its life.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 
 func sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sessions", Short: "Look at conversations", Args: cobra.NoArgs,
+		Use: "sessions", Short: "Look at sessions, and write to them", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	list := report(&cobra.Command{Use: "list", Short: "List the sessions and their labels", Args: cobra.NoArgs},
@@ -41,8 +42,22 @@ func sessionsCommand() *cobra.Command {
 			return rpc(cmd.Context(), dir, messages.GetSession, sessionNamed(args))
 		}, describeRises)
 
-	cmd.AddCommand(list, history, why)
+	cmd.AddCommand(list, history, why, sendCommand())
 	return cmd
+}
+
+func sendCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "send SESSION TEXT", Short: "Write to a session, without waiting for its answer", Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeSession,
+		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
+			message := messages.SessionMessage{SessionRef: sessionNamed(args), Content: strings.Join(args[1:], " ")}
+			if _, err := rpc(cmd.Context(), dir, messages.SendSession, message); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "Delivered. `tfctl sessions history` shows a session's answers.")
+			return err
+		}),
+	}
 }
 
 func aboutSession(verb, short string) *cobra.Command {
@@ -92,9 +107,10 @@ func describeSessions(out io.Writer, sessions []messages.SessionInfo) {
 		return
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SESSION\tLABEL\tENTRIES\tUPDATED")
+	kinds := map[messages.ErrandKind]string{messages.SubAgent: "sub-agent", messages.TeamMember: "team member"}
+	fmt.Fprintln(table, "SESSION\tKIND\tLABEL\tENTRIES\tUPDATED")
 	for _, s := range sessions {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", s.ID, labelOf(s), s.Entries, localTime(s.Updated))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", s.ID, cmp.Or(kinds[s.Kind], string(s.Kind), "-"), labelOf(s), s.Entries, localTime(s.Updated))
 	}
 	_ = table.Flush() // into memory
 }

@@ -44,6 +44,9 @@ func describeStatus(out io.Writer, s messages.Status) {
 	fmt.Fprintf(out, "Gateway   %s\n", s.Gateway)
 	fmt.Fprintf(out, "Model     %s\n", s.Model)
 	fmt.Fprintf(out, "Load      sessions in memory: %d, messages waiting: %d\n", s.Load.Sessions, s.Load.Inbox)
+	if s.Load.Teams > 0 {
+		fmt.Fprintf(out, "Teams     %d, with %d members; see `tfctl team list`\n", s.Load.Teams, s.Load.Members)
+	}
 	for _, part := range s.Health {
 		fmt.Fprintf(out, "%-9s %s\n", part.Condition, part.Name)
 		for _, line := range []string{part.Cause, part.Advice} {
