@@ -78,7 +78,7 @@ func teamCreateCommand() *cobra.Command {
 	cmd := report(&cobra.Command{Use: "create -f FILE", Short: "Start a team", Long: "Start a team. " + teamFileHelp, Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) (status messages.TeamStatus, err error) {
 			if file == "" {
-				return status, errors.New("name the team's file with -f, or - for stdin. " + teamFileHelp)
+				return status, errors.New("name the team's file with -f, or - for stdin. `tfctl team create --help` has an example")
 			}
 			plan, err := readTeamFile(file, cmd.InOrStdin())
 			if err != nil {
