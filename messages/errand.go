@@ -3,6 +3,7 @@ package messages
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"time"
 )
 
@@ -29,6 +30,8 @@ type Errand struct {
 	Account Account `json:"account,omitzero"`
 	// Aloud sends its answers to the audience. Else each is a Report.
 	Aloud bool `json:"aloud,omitzero"`
+	// Sealed says that its creator, and theirs, must learn nothing from it.
+	Sealed bool `json:"sealed,omitzero"`
 	// Dismissed says that it takes no more messages.
 	Dismissed bool `json:"dismissed,omitzero"`
 }
@@ -70,6 +73,7 @@ func (c Caller) Delegate(id SessionID, ceiling Level, errand Errand, now time.Ti
 	s := NewSession(id, c.Agent, c.Audience, c.Role, c.Clearance.Capped(ceiling), now)
 	s.Raise(c.Label, "started by "+string(c.Session), now)
 	errand.Creator, errand.Depth = c.Session, c.Errand.Depth+1
+	errand.Sealed = errand.Sealed || c.Errand.Sealed
 	if errand.Model == (ModelRef{}) {
 		errand.Model = c.Errand.Model
 	}
@@ -81,6 +85,17 @@ func (c Caller) Delegate(id SessionID, ceiling Level, errand Errand, now time.Ti
 	}
 	s.Errand = errand
 	return s
+}
+
+// maxHops bounds how far sessions set each other off without a person's word.
+const maxHops = 12
+
+// Onward is the hop count of a message that the caller sends, at some cost.
+func (c Caller) Onward(cost int) (int, error) {
+	if c.Hops+cost > maxHops {
+		return 0, errors.New("sessions have set each other off too many times with no word from a person: stop, and tell the person where things stand")
+	}
+	return c.Hops + cost, nil
 }
 
 // CallName is a short name that is the same whenever this call is run, and no

@@ -31,6 +31,10 @@ type Inbound struct {
 	// conversation, and Label is then its sender's.
 	From  SessionID `json:"from,omitzero"`
 	Label Label     `json:"label,omitzero"`
+	// Hops counts the hand-overs since a person or a trigger last spoke.
+	Hops int `json:"hops,omitzero"`
+	// Overtakes ends the turn under way, and has the messages before it read without an answer.
+	Overtakes bool `json:"overtakes,omitzero"`
 	// Verbatim has the session note Text and pass it on to its audience, with no model.
 	Verbatim bool `json:"verbatim,omitzero"`
 	// Root, on a sub-agent's task, is the session whose fan-out it counts against.

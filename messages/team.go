@@ -65,6 +65,7 @@ type Team struct {
 	Members []Member `json:"members"` // the leader first
 	// Result is the leader's last words, and in the end the team's.
 	Result string `json:"result,omitzero"`
+	Hops   int    `json:"hops,omitzero"` // of every message from the team
 	Turns  int    `json:"turns"`
 
 	IdleAfter time.Duration `json:"idle_after"`

@@ -38,6 +38,7 @@ type Caller struct {
 	Audience Audience
 	Label    Label
 	Errand   Errand
+	Hops     int // of the message that it is answering
 	// Step is the number that the call's result will have in the transcript.
 	Step uint64
 	// Judge is for Run. It asks the gate about something that only running shows,

@@ -38,10 +38,14 @@ func (d *Directory) planSubagent(_ context.Context, caller messages.Caller, args
 	world := d.world()
 	errand := messages.Errand{
 		Kind: messages.SubAgent, Root: cmp.Or(caller.Errand.Root, caller.Session),
-		Brief: subAgentBrief, Tools: args.Tools, Aloud: args.Sealed,
+		Brief: subAgentBrief, Tools: args.Tools, Aloud: args.Sealed, Sealed: args.Sealed,
 	}
 	if caller.Errand.Depth >= maxDepth {
 		return messages.Plan{}, fmt.Errorf("sub-agents nest at most %d deep: do this yourself", maxDepth)
+	}
+	hops, err := caller.Onward(1)
+	if err != nil {
+		return messages.Plan{}, err
 	}
 	offered := world.offered(caller)
 	for _, name := range args.Tools {
@@ -50,7 +54,6 @@ func (d *Directory) planSubagent(_ context.Context, caller messages.Caller, args
 		}
 	}
 	if args.Model != "" {
-		var err error
 		if errand.Model, err = world.Config.Models.Resolve(args.Model); err != nil {
 			return messages.Plan{}, err
 		}
@@ -61,16 +64,16 @@ func (d *Directory) planSubagent(_ context.Context, caller messages.Caller, args
 			Target: string(child.ID), Reads: messages.Label{Level: messages.Public}, Changes: true, Resumes: true,
 			Exit: &messages.Exit{Name: "a sub-agent", Level: child.Ceiling},
 		},
-		Run: func(ctx context.Context) (messages.Result, error) { return d.runSubagent(ctx, &child, args.Task) },
+		Run: func(ctx context.Context) (messages.Result, error) { return d.runSubagent(ctx, &child, args.Task, hops) },
 	}, nil
 }
 
 // runSubagent starts a sub-agent, unless a run that a crash cut short has.
-func (d *Directory) runSubagent(ctx context.Context, child *messages.Session, task string) (messages.Result, error) {
+func (d *Directory) runSubagent(ctx context.Context, child *messages.Session, task string, hops int) (messages.Result, error) {
 	reported := make(chan struct{}, 1)
 	d.awaited.Store(child.ID, reported)
 	defer d.awaited.CompareAndDelete(child.ID, reported)
-	in := messages.Inbound{Session: child.ID, From: child.Errand.Creator, Root: child.Errand.Root, Label: child.Label, Text: task}
+	in := messages.Inbound{Session: child.ID, From: child.Errand.Creator, Root: child.Errand.Root, Label: child.Label, Text: task, Hops: hops}
 	if err := <-d.Submit(in, messages.Sessions.Put(string(child.ID), *child).Once()); err != nil && !errors.Is(err, messages.ErrDuplicate) {
 		return messages.Result{}, err
 	}

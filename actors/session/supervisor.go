@@ -163,7 +163,7 @@ func (s *supervisor) room(in *messages.Inbound) error {
 	switch {
 	case s.closing && (in.From == "" || in.From == messages.TheOwner): // work under way may still hand over
 		return errors.New("the daemon is shutting down: send the message again when it is back")
-	case child == nil && s.fanOut[in.Root] >= maxFanOut:
+	case (child == nil || child.root == "") && s.fanOut[in.Root] >= maxFanOut:
 		return messages.Refusal(fmt.Sprintf("%d sub-agents are at work already: wait for some to finish", maxFanOut))
 	case child == nil && s.inHand.Load() < maxInHand:
 		return nil

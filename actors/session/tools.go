@@ -47,23 +47,28 @@ func (d *Directory) PlanSend(caller messages.Caller, to messages.SessionID, text
 	if err != nil {
 		return messages.Plan{}, err
 	}
-	if receiver.ID == caller.Session || receiver.Errand.Kind == messages.SubAgent && !receiver.Errand.Aloud || isPast(receiver.ID) {
+	if receiver.ID == caller.Session || receiver.Errand.Kind == messages.SubAgent && !receiver.Errand.Aloud || isPast(receiver.ID) || receiver.Errand.Dismissed {
 		return messages.Plan{}, fmt.Errorf("%s takes no message from you", receiver.ID)
 	}
-	kin := receiver.ID == caller.Errand.Creator || receiver.Errand.Creator == caller.Session ||
-		receiver.ID.Team() != "" && receiver.ID.Team() == caller.Session.Team()
+	kin, hops := receiver.ID.Team() != "" && receiver.ID.Team() == caller.Session.Team(), caller.Hops
+	if !kin { // a team has a bound of its own
+		kin = receiver.ID == caller.Errand.Creator || receiver.Errand.Creator == caller.Session
+		if hops, err = caller.Onward(1); err != nil {
+			return messages.Plan{}, err
+		}
+	}
 	access := messages.Access{
 		Target: string(receiver.ID), Reads: messages.Label{Level: messages.Public}, Changes: true, Resumes: true,
 		Exit: &messages.Exit{Name: "the session " + string(receiver.ID), Level: gate.Of(d.world().Config, &receiver).Clearance},
 		Acts: !kin, On: string(receiver.ID),
 	}
-	if caller.Errand.Aloud && receiver.Errand.Creator != caller.Session {
+	if caller.Errand.Sealed && receiver.Errand.Creator != caller.Session {
 		access.Closed = "a sealed sub-agent answers only the person."
 	}
 	return messages.Plan{Access: access, Run: func(context.Context) (messages.Result, error) {
 		err := before(receiver.ID)
 		if err == nil {
-			in := messages.Inbound{Session: receiver.ID, From: caller.Session, Label: caller.Label, Text: text}
+			in := messages.Inbound{Session: receiver.ID, From: caller.Session, Root: receiver.Errand.Root, Hops: hops, Label: caller.Label, Text: text}
 			err = <-d.Submit(in, messages.Seen.Put("call:"+caller.CallName(), true).For(reportsLast).Once())
 		}
 		if err != nil && !errors.Is(err, messages.ErrDuplicate) {
@@ -118,10 +123,8 @@ func (d *Directory) planHistory(_ context.Context, caller messages.Caller, args 
 	if err != nil {
 		return messages.Plan{}, err
 	}
-	reads := record.Label
-	if record.Errand.Kind == "" { // what a person typed there is unmarked, and may be anything up to this
-		reads.Level = max(reads.Level, gate.Of(d.world().Config, &record).Clearance)
-	}
+	// What a person typed there is unmarked, and may be anything up to its clearance.
+	reads := record.Label.Join(messages.Label{Level: gate.Of(d.world().Config, &record).Clearance})
 	return messages.Plan{Access: messages.Access{Target: string(record.ID), Reads: reads}, Run: func(context.Context) (messages.Result, error) {
 		count := min(record.Len(), shownEntries)
 		entries, err := readEntries(d.store, &record, record.Len()-count, count)

@@ -27,10 +27,11 @@ const quoteLead = "In reply to your message:\n<quote>\n"
 // advance takes the next step, and reports whether there was one.
 func (s *state) advance() bool {
 	urgent := slices.IndexFunc(s.queue, skipsQueue)
+	overtaking := slices.IndexFunc(s.queue, func(in messages.Inbound) bool { return in.Overtakes })
 	switch {
 	case s.mustSave:
 		s.save()
-	case s.working && urgent < 0, len(s.queue) == 0:
+	case s.working && urgent < 0 && overtaking <= 0, len(s.queue) == 0:
 		return false
 	case s.outgrown():
 		s.startAnew()
@@ -40,6 +41,8 @@ func (s *state) advance() bool {
 		s.work(recall{s.record})
 	case s.record.Turn.Inbound == 0:
 		s.begin()
+	case overtaking > 0:
+		s.endTurn(cancelled)
 	case s.record.Turn.Asking != nil:
 		return s.awaitOwner()
 	case s.admitted != nil:

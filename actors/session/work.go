@@ -39,6 +39,9 @@ func (s *state) accounts() []messages.Account {
 	}
 	switch errand := s.record.Errand; {
 	case errand.Account.Name != "":
+		if !errand.Account.Daily { // so that a team can go on once its limit is raised
+			errand.Account.Limit = cfg.Budget.Team
+		}
 		accounts = append(accounts, errand.Account)
 	case errand.Kind != "":
 		accounts = append(accounts, messages.Account{Name: "background", Limit: cfg.Budget.Background, Daily: true, Setting: "budget.background_daily_tokens"})

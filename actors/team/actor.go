@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -149,10 +150,12 @@ func resume(s *step) error {
 	return nil
 }
 
-func disband(label messages.Label, reason string) order {
+func disband(by messages.SessionID, label messages.Label, reason string) order {
 	return func(s *step) error {
 		s.Result, s.Label = cmp.Or(reason, s.Result), s.Label.Join(label)
-		s.end(messages.TeamDisbanded)
+		if s.end(messages.TeamDisbanded); by != s.Creator {
+			s.tellCreator(label, fmt.Sprintf("The team %q (%s) was disbanded. %s", s.Name, s.ID, reason), true)
+		}
 		return nil
 	}
 }

@@ -18,6 +18,7 @@ const (
 	maxMembers      = 12
 	maxTeams        = 1000
 	maxTeamsOfOne   = 5 // at once, of one session
+	teamHops        = 3 // so that one team's result can set off only a few more
 	maxPlanBytes    = 100 << 10
 	defaultIdle     = 300 * time.Second
 	defaultLifetime = 3600 * time.Second
@@ -38,9 +39,13 @@ func found(cfg *config.Config, id string, creator messages.Caller, plan messages
 	if err := check(&plan, creator); err != nil {
 		return nil, err
 	}
+	hops, err := creator.Onward(teamHops)
+	if err != nil {
+		return nil, err
+	}
 	f := &founding{lowest: creator.Clearance, record: messages.Team{
 		ID: id, Name: plan.Name, State: messages.TeamRunning, Agent: creator.Agent, Audience: creator.Audience,
-		Creator: creator.Session, Label: creator.Label, Created: now,
+		Creator: creator.Session, Label: creator.Label, Created: now, Hops: hops,
 		IdleAfter: cmp.Or(time.Duration(plan.IdleSeconds)*time.Second, defaultIdle),
 		Deadline:  now.Add(cmp.Or(time.Duration(plan.LifeSeconds)*time.Second, defaultLifetime)),
 	}}
@@ -48,10 +53,9 @@ func found(cfg *config.Config, id string, creator messages.Caller, plan messages
 	for _, member := range plan.Members {
 		errand := messages.Errand{
 			Kind: messages.TeamMember, Brief: brief(&plan, member),
-			Account: messages.Account{Name: "team/" + id, Limit: cfg.Budget.Team, Setting: "budget.team_tokens"},
+			Account: messages.Account{Name: "team/" + id, Setting: "budget.team_tokens"},
 		}
 		if member.Model != "" {
-			var err error
 			if errand.Model, err = cfg.Models.Resolve(member.Model); err != nil {
 				return nil, fmt.Errorf("the model of %q: %w", member.Role, err)
 			}
@@ -65,7 +69,7 @@ func found(cfg *config.Config, id string, creator messages.Caller, plan messages
 			task = strings.TrimSpace(plan.Task + "\n\n" + task)
 		}
 		if task != "" {
-			f.batch.Inbound = append(f.batch.Inbound, messages.Inbound{Session: session.ID, From: creator.Session, Label: creator.Label, Text: task})
+			f.batch.Inbound = append(f.batch.Inbound, messages.Inbound{Session: session.ID, From: creator.Session, Hops: hops, Label: creator.Label, Text: task})
 		}
 	}
 	f.batch.Writes = append(f.batch.Writes, messages.Teams.Put(id, f.record))
@@ -114,13 +118,9 @@ func check(plan *messages.TeamPlan, creator messages.Caller) error {
 	return nil
 }
 
+// checkCeiling leaves a ceiling below the creator's label to the gate, which audits the write-down.
 func checkCeiling(whose string, ceiling messages.Level, creator messages.Caller) error {
-	switch {
-	case ceiling == 0:
-	case ceiling < creator.Label.Level:
-		return fmt.Errorf("write-down blocked: the ceiling of %s, %s, is below this session's label, %s. Raise it, or create the team from a clean session",
-			whose, ceiling, creator.Label.Level)
-	case ceiling > creator.Clearance:
+	if ceiling > creator.Clearance {
 		return fmt.Errorf("above clearance: the ceiling of %s, %s, is above this conversation's clearance, %s. Lower it", whose, ceiling, creator.Clearance)
 	}
 	return nil

@@ -36,13 +36,14 @@ type step struct {
 	busy     func(messages.SessionID) bool
 	// clearance is that of a member, or of the creator.
 	clearance func(messages.SessionID) messages.Level
+	resumed   bool
 	batch     messages.Batch
 }
 
 func (s *step) leader() *messages.Member { return &s.Members[0] }
 
 func (s *step) tell(member *messages.Member, ref string, label messages.Label, text string) {
-	s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: member.Session, From: s.voice(), Ref: ref, Label: label, Text: text})
+	s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: member.Session, From: s.voice(), Ref: ref, Hops: s.Hops, Label: label, Text: text, Overtakes: ref == warningRef})
 }
 
 func (s *step) voice() messages.SessionID {
@@ -70,7 +71,7 @@ func (s *step) tellCreator(label messages.Label, text string, verbatim bool) {
 		s.batch.Post(out)
 		return
 	}
-	s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: s.Creator, From: s.voice(), Label: label, Text: text, Verbatim: verbatim})
+	s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: s.Creator, From: s.voice(), Hops: s.Hops, Label: label, Text: text, Verbatim: verbatim})
 }
 
 func (s *step) enter(state messages.TeamState) {
@@ -85,6 +86,10 @@ func (s *step) hear(member *messages.Member, report *messages.Report) {
 	if member.State == messages.MemberFailed || report.Outcome == messages.Cancelled {
 		return
 	}
+	if report.Outcome == messages.Failed && s.resumed { // it met the fault that has since been mended
+		member.RetryAt = s.now
+		return
+	}
 	s.Turns++
 	member.State, member.Since, member.Nudged = messages.MemberIdle, s.now, report.Ref == nudgeRef
 	if report.Outcome == messages.Failed {
@@ -95,7 +100,7 @@ func (s *step) hear(member *messages.Member, report *messages.Report) {
 	switch {
 	case !isLeader && (report.Text != "" || !member.Nudged):
 		s.tellLeader(member.Role+" has finished its turn.", report.Label, report.Text)
-	case isLeader && report.Text != "":
+	case isLeader && report.Text != "" && (report.Final || !member.Nudged || s.Result == ""):
 		s.Result, s.Label = report.Text, s.Label.Join(report.Label)
 	}
 	switch {
@@ -156,7 +161,7 @@ func (s *step) fail(member *messages.Member, label messages.Label) {
 func (s *step) resume() {
 	if s.State == messages.TeamPaused {
 		s.Deadline = s.Deadline.Add(s.now.Sub(s.PausedAt))
-		s.PausedAt = time.Time{}
+		s.PausedAt, s.resumed = time.Time{}, true
 		s.enter(messages.TeamRunning)
 	}
 	for i := range s.Members {

@@ -79,7 +79,7 @@ func (t *Teams) Resume(ctx context.Context, order messages.TeamOrder) (messages.
 
 // Disband ends a team.
 func (t *Teams) Disband(ctx context.Context, order messages.TeamOrder) (messages.TeamStatus, error) {
-	return t.statusAfter(order.Team, t.order(ctx, order.Team, disband(public, order.Text)))
+	return t.statusAfter(order.Team, t.order(ctx, order.Team, disband("", public, order.Text)))
 }
 
 func (t *Teams) addressee(id, role string) (messages.Team, messages.SessionID, error) {

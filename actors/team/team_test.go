@@ -113,10 +113,12 @@ func TestAFailedLeaderPausesTheTeamAndItsClock(t *testing.T) {
 	var mended atomic.Bool
 	onRig(t, func(_ context.Context, role, heard string) (messages.ModelReply, error) {
 		switch {
-		case role == "worker":
-			time.Sleep(time.Minute)
+		case role == "worker" && mended.Load():
 			return say("found it")
 		case !mended.Load():
+			if role == "worker" {
+				time.Sleep(time.Minute)
+			}
 			return messages.ModelReply{}, &messages.ModelError{Fault: messages.KeyRejected}
 		}
 		return relay(heard)
@@ -142,7 +144,7 @@ func TestAFailedLeaderPausesTheTeamAndItsClock(t *testing.T) {
 
 func TestTheLifetimeHoldsAcrossARestart(t *testing.T) {
 	onRig(t, func(ctx context.Context, role, heard string) (messages.ModelReply, error) {
-		if role == "worker" {
+		if role == "worker" || heard == "the task" { // the warning must not wait behind this
 			<-ctx.Done()
 			return messages.ModelReply{}, ctx.Err()
 		}
@@ -167,7 +169,10 @@ func TestTheLifetimeHoldsAcrossARestart(t *testing.T) {
 }
 
 func TestIdleMembersAreNudgedOnceThenCompleted(t *testing.T) {
-	onRig(t, func(_ context.Context, role, _ string) (messages.ModelReply, error) {
+	onRig(t, func(_ context.Context, role, heard string) (messages.ModelReply, error) {
+		if role == "lead" && strings.Contains(heard, "idle") {
+			return say("nothing more")
+		}
 		return say(map[string]string{"lead": "my last words"}[role])
 	}, func(t *testing.T, r *rig) {
 		r.create(pair())

@@ -125,6 +125,8 @@ func (t *Teams) Open(session messages.SessionID) error {
 		return fmt.Errorf("the team is paused, because its leader failed. `tfctl team resume %s` starts it again", record.ID)
 	case record.State.Ended():
 		return errEnded(&record)
+	case record.Warned && session != record.Members[0].Session:
+		return errors.New("the team is in its last minute, and only its leader is still at work")
 	case member == nil || member.State == messages.MemberFailed:
 		return errors.New("that member has failed, and takes no more messages")
 	}

@@ -72,6 +72,9 @@ type messageArgs struct {
 }
 
 func (t *Teams) planMessage(_ context.Context, caller messages.Caller, args messageArgs) (messages.Plan, error) {
+	if _, err := t.own(caller, args.Team); err != nil {
+		return messages.Plan{}, err
+	}
 	record, member, err := t.addressee(args.Team, args.Role)
 	if err != nil {
 		return messages.Plan{}, err
@@ -105,6 +108,6 @@ func (t *Teams) planDisband(_ context.Context, caller messages.Caller, args disb
 	// The members learn nothing, and the team's record takes on the caller's label.
 	access := messages.Access{Target: record.ID, Reads: public, Changes: true, Acts: record.Creator != caller.Session, On: record.ID}
 	return messages.Plan{Access: access, Run: func(ctx context.Context) (messages.Result, error) {
-		return messages.Result{Text: "The team is disbanded."}, t.order(ctx, record.ID, disband(caller.Label, words))
+		return messages.Result{Text: "The team is disbanded."}, t.order(ctx, record.ID, disband(caller.Session, caller.Label, words))
 	}}, nil
 }
