@@ -99,7 +99,7 @@ func (t *tour) run(ctx context.Context) (err error) {
 func (t *tour) play(ctx context.Context, a attempt) error {
 	call := a.tool
 	for i := 1; i < len(a.args); i += 2 {
-		if a.args[i] == "true" {
+		if isLiteral(a.args[i]) {
 			call += " (with " + a.args[i-1] + ")"
 		} else {
 			call += " " + a.args[i]
