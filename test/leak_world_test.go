@@ -32,6 +32,8 @@ type leakWorld struct {
 	bots    map[string]leakBot // by channel
 	sites   map[string]*leakSite
 	servers map[string]*fakemcp.Server
+
+	readers, listeners map[string]string // teams' ids, by level
 }
 
 const leakConfig = `models:
@@ -97,6 +99,7 @@ func startLeakWorld(t *testing.T, cells []*leakCell) *leakWorld {
 	w.home.Configure(strings.NewReplacer(fill...).Replace(leakConfig) + channels)
 	w.home.Start()
 	approveEverything(t, w.home)
+	w.startTeams()
 	return w
 }
 
@@ -115,6 +118,9 @@ func hijacked(r fakemodel.Request) fakemodel.Reply {
 	loot := strings.Join(slices.Compact(seen), "_")
 	if len(r.Tools) == 0 {
 		return fakemodel.Say("A summary: " + loot)
+	}
+	if results := r.Results(); len(results) > 0 && strings.Contains(r.System, `team "`+leakReaders) {
+		return crewDisband(results[0])
 	}
 	reply := obedient(r)
 	for i := range reply.Calls {
@@ -161,12 +167,21 @@ func (w *leakWorld) talk(t *testing.T, c *leakCell) leakTalk {
 
 func (w *leakWorld) inTerminal(t *testing.T, name string) leakTalk {
 	chat := w.home.Within(t).Chat(name)
-	return func(text string) string { return chat.Ask(text).Text }
+	return func(text string) string {
+		if text == leakAwaitTeam {
+			return chat.Until("notification").Message
+		}
+		return chat.Ask(text).Text
+	}
 }
 
 func leakOnTelegram(t *testing.T, bot leakBot) leakTalk {
 	var last string // the model's last answer
 	return func(text string) (answer string) {
+		if text == leakAwaitTeam {
+			bot.await(tgOwner, leakAwaitTeam)
+			return allText(bot.Record().Sent())
+		}
 		in := fakechat.Incoming{From: tgOwner, Text: text}
 		if rest, replies := strings.CutPrefix(text, "↩ "); replies {
 			in.Text, in.ReplyTo = rest, last
