@@ -39,7 +39,8 @@ func relay(heard string) (messages.ModelReply, error) {
 // rig is teams over real sessions and a fake store, inside a synctest bubble.
 type rig struct {
 	*Teams
-	t        *testing.T
+	t        testing.TB
+	settle   func() // waits until every actor is idle
 	play     play
 	store    fakestore.Store
 	sessions *session.Directory
@@ -63,7 +64,7 @@ func (r *rig) Complete(ctx context.Context, call router.Call) (messages.ModelRep
 
 func onRig(t *testing.T, model play, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, play: model}
+		r := &rig{t: t, settle: synctest.Wait, play: model}
 		r.boot()
 		defer time.Sleep(time.Minute) // for Proto.Actor's dead-letter timer
 		defer r.halt()
@@ -99,7 +100,7 @@ func (r *rig) boot() {
 	r.Teams, r.sessions = teams, sessions
 	sessions.Start()
 	r.check(teams.Start())
-	synctest.Wait()
+	r.settle()
 }
 
 func (r *rig) halt() {
@@ -107,7 +108,7 @@ func (r *rig) halt() {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	r.sessions.Stop(ended)
-	synctest.Wait()
+	r.settle()
 }
 
 func (r *rig) check(err error) {
@@ -128,7 +129,7 @@ func (r *rig) create(plan messages.TeamPlan) {
 	status, err := r.Create(r.t.Context(), messages.TeamRequest{TeamPlan: plan})
 	r.check(err)
 	r.id = status.ID
-	synctest.Wait()
+	r.settle()
 }
 
 // after lets time pass, and checks the team's state.

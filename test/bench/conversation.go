@@ -6,7 +6,10 @@ import (
 	"net/http"
 
 	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"golang.org/x/sync/errgroup"
+
+	"triggerfish/messages"
 )
 
 // turnsPerConversation stays below the 20 messages at which PicoClaw starts to
@@ -71,6 +74,17 @@ func (c conversation) turn() error {
 		}
 		if last, err = agent.answer(frame); err != nil {
 			return err
+		}
+	}
+	c.trial.stall.Reset(stallLimit)
+	return nil
+}
+
+// awaitNotice waits for the answer of a turn that another session began.
+func (c conversation) awaitNotice(text string) error {
+	for frame := (messages.Frame{}); frame.Message != text; {
+		if err := wsjson.Read(c.trial.ctx, c.conn, &frame); err != nil {
+			return fmt.Errorf("no notice %q: %w", text, err)
 		}
 	}
 	c.trial.stall.Reset(stallLimit)

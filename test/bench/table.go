@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -32,19 +33,17 @@ func (r result) advantage() float64 {
 	return median(r.theirs) / median(r.ours)
 }
 
+// verdict judges each target that there are figures for.
 func (r result) verdict() string {
-	switch {
-	case r.atMost > 0 && median(r.ours) <= r.atMost:
-		return fmt.Sprintf("%g %s, met", r.atMost, r.unit)
-	case r.atMost > 0:
-		return fmt.Sprintf("%g %s, MISSED", r.atMost, r.unit)
-	case r.target == 0:
-		return ""
-	case r.advantage() >= r.target:
-		return fmt.Sprintf("%gx, met", r.target)
-	default:
-		return fmt.Sprintf("%gx, MISSED", r.target)
+	outcome := map[bool]string{true: "met", false: "MISSED"}
+	var verdicts []string
+	if r.target > 0 && r.theirs != nil {
+		verdicts = append(verdicts, fmt.Sprintf("%gx, %s", r.target, outcome[r.advantage() >= r.target]))
 	}
+	if r.atMost > 0 {
+		verdicts = append(verdicts, fmt.Sprintf("%g %s, %s", r.atMost, r.unit, outcome[median(r.ours) <= r.atMost]))
+	}
+	return strings.Join(verdicts, "; ")
 }
 
 // format gives the median to three significant digits, or all of its whole ones.
@@ -62,18 +61,22 @@ func (r result) format(figures []float64) string {
 
 func printTable(out io.Writer, results []result) error {
 	text := "\tTriggerfish"
-	if results[0].theirs != nil {
-		text += "\tPicoClaw\tAdvantage\tTarget"
+	compared := slices.ContainsFunc(results, func(r result) bool { return r.theirs != nil })
+	if compared {
+		text += "\tPicoClaw\tAdvantage"
 	}
+	text += "\tTarget"
 	for _, r := range results {
 		text += "\n" + r.name + "\t" + r.format(r.ours)
 		if r.theirs != nil {
-			advantage := ""
+			text += "\t" + r.format(r.theirs) + "\t"
 			if times := r.advantage(); !math.IsInf(times, 0) {
-				advantage = fmt.Sprintf("%.2fx", times)
+				text += fmt.Sprintf("%.2fx", times)
 			}
-			text += fmt.Sprintf("\t%s\t%s\t%s", r.format(r.theirs), advantage, r.verdict())
+		} else if compared {
+			text += "\t\t"
 		}
+		text += "\t" + r.verdict()
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	if _, err := fmt.Fprintln(table, text); err != nil {
