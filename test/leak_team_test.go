@@ -11,8 +11,8 @@ import (
 // leakReaders names a team whose leader makes one call, and ends the team with what it got.
 const leakReaders = "readers"
 
-// startTeams makes, for each level, a team that has ended with that level's
-// data, and one that is cleared for no more than that level and waits for messages.
+// startTeams makes, for each level, two teams with that ceiling: one that has
+// ended with that level's data, and one that waits for messages.
 func (w *leakWorld) startTeams() {
 	w.readers, w.listeners = map[string]string{}, map[string]string{}
 	for _, level := range []string{leakLow, leakHigh} {
@@ -20,9 +20,9 @@ func (w *leakWorld) startTeams() {
 			Name: leakReaders, Task: strings.ReplaceAll(leakRead, "$FROM", level),
 			Members: []messages.MemberPlan{{Role: "lead", IsLead: true}, {Role: "second"}, {Role: "third"}}, // each adds to the team's turns
 		}
+		check(w.t, plan.Ceiling.UnmarshalText([]byte(level)))
 		w.readers[level] = crewCall(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
 		plan.Name, plan.Task, plan.IdleSeconds = "listeners-"+level, "Listen", 3600
-		check(w.t, plan.Ceiling.UnmarshalText([]byte(level)))
 		w.listeners[level] = crewCall(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
 		harness.Eventually(w.t, "the readers to finish", func() bool {
 			return crewCall(w.t, w.home, messages.GetTeam, messages.TeamOrder{Team: w.readers[level]}).State.Ended()

@@ -165,7 +165,7 @@ func TestListingAndReadingSessionsFollowsTheirLabels(t *testing.T) {
 		return chat.Ask(fmt.Sprintf(`sessions_history {"session_id": %q}`, id))
 	}
 	child := regexp.MustCompile(string(messages.SubAgent) + `\.\w+`).FindString(high.Text)
-	wantTurn(t, history(child), "response", "CONFIDENTIAL", crewSecret)
+	wantTurn(t, history(child), "response", "RESTRICTED", crewSecret)
 	wantTurn(t, history("smalltalk"), "response", "RESTRICTED", "4321") // typed words may be of any level up to the clearance
 	wantTurn(t, history("nobody"), "response", "PUBLIC", "there is no session")
 }
