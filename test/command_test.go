@@ -37,12 +37,23 @@ func TestACommandKeepsToItsLevel(t *testing.T) {
 	home := commandHome(t, "")
 	chat := home.Chat("main")
 	pay := "cat " + home.Path("finance/pay.txt")
-	wantTurn(t, chat.Ask(commandCall("echo hello > a.txt; "+pay, "")), "response", "PUBLIC", "Permission denied")
+	wantTurn(t, chat.Ask(commandCall("echo hello > a.txt; "+pay, "")), "response", "PUBLIC", "No such file")
 	wantTurn(t, chat.Ask(commandCall("sed -i s/the/a/ plan.txt && cat plan.txt", `, "cwd": "~/notes"`)), "response", "INTERNAL", "a plan")
 	wantTurn(t, chat.Ask(commandCall(pay, `, "level": "RESTRICTED"`)), "response", "RESTRICTED", "184000")
-	wantTurn(t, chat.Ask(commandCall(pay+" > ../public/a.txt; cat ../public/a.txt", "")), "response", "RESTRICTED", "denied\nhello")
-	wantTurn(t, chat.Ask(commandCall("cat "+home.Dir.GatewayToken(), "")), "response", "RESTRICTED", "Permission denied")
+	wantTurn(t, chat.Ask(commandCall(pay+" > ../public/a.txt; cat ../public/a.txt", "")), "response", "RESTRICTED", "Read-only file system\nhello")
+	wantTurn(t, chat.Ask(commandCall("cat "+home.Dir.GatewayToken(), "")), "response", "RESTRICTED", "No such file")
 	wantTurn(t, chat.Ask(commandCall("true", `, "network": true`)), "response", "RESTRICTED", "write-down blocked")
+}
+
+func TestALowerCommandLearnsNothingOfAHigherWorkspace(t *testing.T) {
+	home := commandHome(t, "")
+	low, high := home.Chat("low"), home.Chat("high")
+	dir := home.Dir.Join("workspaces", "main", "restricted")
+	probe := commandCall("d="+dir+"; echo \"<$(readlink $d/link),$(stat -c %s $d/size 2>&-),$(test -e $d/184000 && echo name)>\"", "")
+	plant := "pay=$(cat " + home.Path("finance/pay.txt") + "); ln -s $pay link && truncate -s $pay size && mkdir $pay"
+	wantTurn(t, high.Ask(commandCall(plant, `, "level": "RESTRICTED"`)), "response", "RESTRICTED", "status 0")
+	wantTurn(t, high.Ask(probe), "response", "RESTRICTED", "<184000,184000,name>")
+	wantTurn(t, low.Ask(probe), "response", "PUBLIC", "<,,>")
 }
 
 func TestACommandsNetworkFollowsTheAddressRules(t *testing.T) {
@@ -55,7 +66,7 @@ func TestACommandsNetworkFollowsTheAddressRules(t *testing.T) {
 	wantTurn(t, home.Chat("two").Ask(commandCall("curl -s "+open.URL+" | tee page", `, "network": true`)), "response", "PUBLIC", "a page")
 	// What it saved is hidden from a command elsewhere. One that can see it has to ask.
 	saved := home.Dir.Join("workspaces", "main", "public", "page")
-	wantTurn(t, home.Chat("apart").Ask(commandCall("cat "+saved, `, "cwd": "~/notes"`)), "response", "INTERNAL", "Permission denied")
+	wantTurn(t, home.Chat("apart").Ask(commandCall("cat "+saved, `, "cwd": "~/notes"`)), "response", "INTERNAL", "No such file")
 	chat := home.Chat("three")
 	chat.Send(commandCall("true", `, "network": true`))
 	chat.Until("confirm_prompt")

@@ -62,14 +62,12 @@ func newRuleset(abi int, c Command) (int, error) {
 
 func allow(ruleset int, paths []string, rights uint64) error {
 	for _, path := range paths {
-		// A link that stands here now was not here when the path was judged.
-		fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+		fd, isDir, err := pin(path)
 		if err != nil {
 			continue
 		}
 		rule := unix.LandlockPathBeneathAttr{Parent_fd: int32(fd), Allowed_access: rights}
-		var info unix.Stat_t
-		if unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
+		if !isDir {
 			rule.Allowed_access &= fileRights
 		}
 		_, err = result(unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(ruleset), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0))
@@ -81,8 +79,13 @@ func allow(ruleset int, paths []string, rights uint64) error {
 	return nil
 }
 
-// enforce confines the calling thread alone.
-func enforce(ruleset int) error {
-	_, err := result(unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(ruleset), 0, 0))
-	return err
+// linkless opens a path only to refer to it. A link that stands in it now was not there when it was judged.
+var linkless = unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+
+func pin(path string) (fd int, isDir bool, err error) {
+	if fd, err = unix.Openat2(unix.AT_FDCWD, path, &linkless); err != nil {
+		return fd, false, err
+	}
+	var info unix.Stat_t
+	return fd, unix.Fstat(fd, &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFDIR, nil
 }

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+const maxLookups = 100
 
 // changeMetadata sets a mode or times on the command's behalf, if it may write
 // the file. Letting the call go on instead would let it swap the path meanwhile.
@@ -33,11 +36,7 @@ func (s *supervisor) changeMetadata(r *request) error {
 		return err
 	}
 	defer memory.Close()
-	path, err := pathIn(process, memory, dir, name)
-	if err != nil {
-		return err
-	}
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|flags, 0)
+	fd, err := openAs(process, memory, dir, name, flags)
 	if err != nil {
 		return err
 	}
@@ -60,28 +59,45 @@ func (s *supervisor) changeMetadata(r *request) error {
 	return unix.UtimesNanoAt(unix.AT_FDCWD, pinned, times, 0)
 }
 
-// pathIn spells, for the daemon, what a process means by a descriptor and the address of a name.
-func pathIn(process string, memory io.ReaderAt, dir int32, name uint64) (string, error) {
+// openAs opens what a process means by a descriptor and the address of a name.
+// It looks in the process's root: in the daemon's, the error would tell what exists.
+func openAs(process string, memory io.ReaderAt, dir int32, name uint64, flags int) (int, error) {
+	flags |= unix.O_PATH | unix.O_CLOEXEC
 	base := fmt.Sprint(process, "/fd/", dir)
 	if name == 0 {
-		return base, nil
+		return unix.Open(base, flags, 0)
 	}
 	buffer := make([]byte, unix.PathMax)
 	n, _ := memory.ReadAt(buffer, int64(name)) // short at the end of a mapping
 	path, _, whole := strings.Cut(string(buffer[:n]), "\x00")
-	switch own, isOwn := strings.CutPrefix(path, "/proc/self/"); {
+	switch fd, isOwn := strings.CutPrefix(path, "/proc/self/fd/"); {
 	case !whole:
-		return "", unix.EFAULT
-	case isOwn:
-		return process + "/" + own, nil
-	case strings.HasPrefix(path, "/"):
-		return path, nil
+		return -1, unix.EFAULT
+	case isOwn && !strings.Contains(fd, "/"):
+		return unix.Open(process+"/fd/"+fd, flags, 0)
 	case dir == unix.AT_FDCWD:
 		base = process + "/cwd"
 	}
-	return base + "/" + path, nil
+	if !strings.HasPrefix(path, "/") {
+		folder, err := os.Readlink(base)
+		if err != nil {
+			return -1, err
+		}
+		path = folder + "/" + path
+	}
+	root, err := unix.Open(process+"/root", unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(root)
+	for tries := 1; ; tries++ { // a rename or a mount anywhere upsets a lookup of ".."
+		fd, err := unix.Openat2(root, path, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS})
+		if !errors.Is(err, unix.EAGAIN) || tries == maxLookups {
+			return fd, err
+		}
+	}
 }
 
 func (s *supervisor) mayWrite(path string) bool {
-	return slices.ContainsFunc(s.Write, func(root string) bool { return strings.HasPrefix(path+"/", root+"/") })
+	return slices.ContainsFunc(s.Write, func(root string) bool { return within(path, root) })
 }

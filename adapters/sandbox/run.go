@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -21,6 +23,14 @@ const (
 	lingering = 2 * time.Second
 )
 
+// launch is a command with what it takes to start its shell.
+type launch struct {
+	Command
+	args    []string
+	streams []*os.File // stdin, stdout and stderr
+	group   int
+}
+
 // Run runs a command until its shell ends or ctx does, and then ends all that it
 // started. The status is a shell's: 128 and the number for a signal.
 func Run(ctx context.Context, c Command) (status int, err error) {
@@ -29,21 +39,18 @@ func Run(ctx context.Context, c Command) (status int, err error) {
 		return 0, fmt.Errorf("cannot start a shell: %w", err)
 	}
 	defer disband()
-	cmd := exec.Command(shell(), "-c", held, "sh", c.Script)
-	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...) // nil would pass on the daemon's
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	hold, err := cmd.StdinPipe()
+	input, hold, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
+	defer input.Close()
 	defer hold.Close()
 	output, sink, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
 	defer output.Close()
-	cmd.Stdout, cmd.Stderr = sink, sink
-	awaitGone, err := start(cmd, c)
+	process, awaitGone, err := start(launch{c, []string{shell(), "-c", held, "sh", c.Script}, []*os.File{input, sink, sink}, group})
 	_ = sink.Close()
 	if err != nil {
 		return 0, fmt.Errorf("cannot start the sandbox: %w", err)
@@ -56,18 +63,18 @@ func Run(ctx context.Context, c Command) (status int, err error) {
 	kill := func() { _ = syscall.Kill(-group, syscall.SIGKILL) }
 	defer context.AfterFunc(ctx, kill)()
 	_, _ = io.WriteString(hold, "\n") // a shell that has died says why through its status
-	err = cmd.Wait()
+	state, err := process.Wait()
 	kill()
 	_ = output.SetReadDeadline(time.Now().Add(lingering))
 	<-copied
 	awaitGone()
-	if cmd.ProcessState == nil {
+	if err != nil {
 		return 0, err
 	}
-	if ended, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
+	if ended, ok := state.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
 		return 128 + int(ended.Signal()), nil
 	}
-	return cmd.ProcessState.ExitCode(), nil
+	return state.ExitCode(), nil
 }
 
 // newGroup starts a process group. Its leader stays outside the sandbox, where
@@ -87,6 +94,22 @@ func newGroup() (id int, disband func(), err error) {
 		_ = lifeline.Close()
 		_ = warden.Wait()
 	}, nil
+}
+
+// linksInView are the links that lead to, or towards, something granted.
+func (c Command) linksInView() map[string]string {
+	links, granted := map[string]string{}, slices.Concat(c.Read, c.Write)
+	for path, target := range c.Links {
+		if slices.ContainsFunc(granted, func(root string) bool { return within(target, root) || within(root, target) }) {
+			links[path] = target
+		}
+	}
+	return links
+}
+
+func within(path, root string) bool {
+	rest, found := strings.CutPrefix(path, root)
+	return found && (rest == "" || rest[0] == '/')
 }
 
 // shell is bash where there is one, since that is what models write.

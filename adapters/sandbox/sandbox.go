@@ -15,6 +15,8 @@ type Command struct {
 	// Read and Write are files and whole folders, by paths with no link in
 	// them. What may be written may be read. One that is missing is left out.
 	Read, Write []string
+	// Links, from [Links], are other ways to those paths. The rest of them are left out.
+	Links map[string]string
 	// Proxy, if valid, is the IPv4 loopback address that it may connect to.
 	Proxy  netip.AddrPort
 	Output io.Writer // takes stdout and stderr

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -54,9 +55,10 @@ func confined(t testing.TB) Command {
 	}
 	self, err := os.Executable()
 	check(t, err)
+	system, links := System("", "")
 	return Command{
 		Dir: root + "/own", Env: []string{"PATH=/usr/bin:/bin", "SELF=" + self},
-		Read: append(System("", ""), root+"/lower", self), Write: []string{root + "/own"},
+		Read: append(system, root+"/lower", self), Write: []string{root + "/own"}, Links: links,
 	}
 }
 
@@ -87,6 +89,53 @@ func TestFiles(t *testing.T) {
 	got := want(t, c, true, "echo >a; chmod 750 a; touch -d 2001-01-01 a; ln -s a b; tar cf t a b; rm a b; tar xpf t && stat -c '%a %y' a >/dev/stdout")
 	if !strings.HasPrefix(got, "750 2001-01-01") {
 		t.Errorf("mode and time: %s", got)
+	}
+}
+
+func TestWhatIsHiddenLooksAbsent(t *testing.T) {
+	c := confined(t)
+	higher := filepath.Join(c.Dir, "../higher")
+	check(t, os.Symlink("canary", higher+"/link"))
+	var script strings.Builder
+	for _, dir := range []string{higher, "../higher", "soft", "/.." + higher, "/proc/self/root" + higher, "/proc/self/cwd/../higher", fmt.Sprint("/proc/", os.Getpid(), "/root", higher)} {
+		for _, probe := range []string{"readlink -v %s/link", "stat %s/file", "cat %s/file", "cd %s", "rmdir %s", "mkdir %s/file", "touch -c %s/../own/file", "perl -e 'chmod 0600, shift or print $!' %s/../own/file"} {
+			fmt.Fprintf(&script, probe+"; echo $?\n", dir)
+		}
+	}
+	check(t, os.Symlink(higher, c.Dir+"/soft"))
+	hidden := want(t, c, true, script.String())
+	check(t, os.RemoveAll(higher))
+	if absent := want(t, c, true, script.String()); hidden != absent {
+		t.Errorf("hidden:\n%s\nabsent:\n%s", hidden, absent)
+	}
+}
+
+func TestReadingLeavesNoAccessTime(t *testing.T) {
+	c := confined(t)
+	want(t, c, true, "stat -c %x ../lower/file >before; cat ../lower/file; stat -c %x ../lower/file | cmp before")
+}
+
+func TestACommandHasNoCapabilityAndNoFileOfTheDaemons(t *testing.T) {
+	c := confined(t)
+	want(t, c, false, "chmod 0 file && cat file")
+	want(t, c, true, "for fd in {3..64}; do test ! -e /dev/fd/$fd || exit; done")
+}
+
+// TestAsAnOrdinaryUser repeats the other tests, which root might pass by its privilege.
+func TestAsAnOrdinaryUser(t *testing.T) {
+	if confined(t); os.Geteuid() != 0 {
+		t.Skip("they ran as one")
+	}
+	program, err := os.ReadFile("/proc/self/exe")
+	check(t, err)
+	dir := t.TempDir()
+	check(t, errors.Join(os.Chmod(filepath.Dir(dir), 0o755), os.WriteFile(dir+"/tests", program, 0o755)))
+	cmd := exec.CommandContext(t.Context(), dir+"/tests", "-test.v")
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 12345, Gid: 12345}}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, out)
+	} else if !strings.Contains(string(out), "PASS: TestWhatIsHiddenLooksAbsent") {
+		t.Skipf("%s", out)
 	}
 }
 

@@ -1,8 +1,11 @@
 package sandbox
 
 import (
+	"maps"
+	"os"
 	"os/exec"
 	"slices"
+	"syscall"
 
 	"triggerfish/adapters/sandbox/seatbelt"
 )
@@ -15,8 +18,12 @@ func Check() error {
 	return err
 }
 
-func start(cmd *exec.Cmd, c Command) (awaitGone func(), err error) {
-	cmd.Path = sandboxExec
-	cmd.Args = slices.Concat([]string{sandboxExec}, seatbelt.Args(c.Read, c.Write, c.Proxy.Port()), cmd.Args)
-	return func() {}, cmd.Start()
+func start(l launch) (shell *os.Process, awaitGone func(), err error) {
+	waypoints := append(slices.Sorted(maps.Keys(l.linksInView())), l.Dir)
+	args := slices.Concat([]string{sandboxExec}, seatbelt.Args(l.Read, l.Write, waypoints, l.Proxy.Port()), l.args)
+	shell, err = os.StartProcess(sandboxExec, args, &os.ProcAttr{
+		Dir: l.Dir, Env: append([]string{}, l.Env...), // nil would pass on the daemon's
+		Files: l.streams, Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: l.group},
+	})
+	return shell, func() {}, err
 }

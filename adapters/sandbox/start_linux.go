@@ -3,9 +3,8 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
-	"os/exec"
+	"os"
 	"runtime"
 	"time"
 
@@ -26,41 +25,62 @@ func Check() error {
 	if _, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); err != nil {
 		return fmt.Errorf("the kernel offers no seccomp: %w", err)
 	}
-	return nil
+	trial := newChild()
+	trial.enterRoot(Command{Dir: "/"})
+	process, err := trial.start()
+	if err != nil {
+		return fmt.Errorf("hiding files takes a user namespace, which AppArmor, a container or a sysctl forbids here (docs/commands.md says how to allow it): %w", err)
+	}
+	_, err = process.Wait()
+	return err
 }
 
-// start confines one thread, forks from it and throws it away, which needs no
-// privilege, no namespace and no helper program.
-func start(cmd *exec.Cmd, c Command) (awaitGone func(), err error) {
+// start filters one thread, forks from it and throws it away, which needs no
+// privilege and no helper program.
+func start(l launch) (shell *os.Process, awaitGone func(), err error) {
 	abi, err := landlockABI()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	ruleset, err := newRuleset(abi, c)
+	ruleset, err := newRuleset(abi, l.Command)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer unix.Close(ruleset)
-	s := &supervisor{Command: c, group: cmd.SysProcAttr.Pgid, listener: -1}
-	filter := assemble(rules(s.group, c.Proxy.IsValid(), abi >= abiScopes))
+	s := &supervisor{Command: l.Command, group: l.group, listener: -1}
+	filter := assemble(rules(s.group, l.Proxy.IsValid(), abi >= abiScopes))
 	onSpareThread(func() {
-		if err = errors.Join(dropPrivileges(), enforce(ruleset)); err != nil {
+		if err = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 			return
 		}
 		if s.listener, err = install(filter); err == nil {
-			err = cmd.Start()
+			shell, err = confinedShell(l, ruleset).start()
 		}
 	})
 	if err != nil {
 		_ = unix.Close(s.listener)
-		return nil, err
+		return nil, nil, err
 	}
-	limit(cmd.Process.Pid)
-	return s.start(), nil
+	limit(shell.Pid)
+	return shell, s.start(), nil
+}
+
+func confinedShell(l launch, ruleset int) *child {
+	c := newChild()
+	c.add("join the process group", unix.SYS_SETPGID, 0, uintptr(l.group))
+	for fd, stream := range l.streams {
+		c.add("pass on a pipe", unix.SYS_DUP3, c.file(stream.Fd()), uintptr(fd))
+	}
+	c.enterRoot(l.Command)
+	c.add("enforce Landlock", unix.SYS_LANDLOCK_RESTRICT_SELF, c.file(uintptr(ruleset)))
+	c.add("drop capabilities", unix.SYS_CAPSET, address(c, &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}), address(c, new([2]unix.CapUserData)))
+	c.add("unblock signals", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, address(c, new(uint64)), 0, 8)
+	c.add("run "+l.args[0], unix.SYS_EXECVE, c.text(l.args[0]), c.texts(l.args), c.texts(l.Env))
+	return c
 }
 
 // onSpareThread runs do on a thread of its own, and returns once that is gone:
-// until then it is a part of the daemon that lies inside the sandbox.
+// until then it is a part of the daemon that lies under the filter.
 func onSpareThread(do func()) {
 	used := make(chan int)
 	go func() {
@@ -79,15 +99,6 @@ func onSpareThread(do func()) {
 	for thread := <-used; thread != 0 && unix.Tgkill(unix.Getpid(), thread, 0) == nil; {
 		_ = unix.Nanosleep(&pause, nil)
 	}
-}
-
-// dropPrivileges leaves even root's thread without capabilities, for good.
-func dropPrivileges() error {
-	var none [2]unix.CapUserData
-	return errors.Join(
-		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
-	)
 }
 
 // limit lowers a process's limits. One that is lower already stays.

@@ -18,9 +18,9 @@ const (
 	prefixParts = `bin sbin lib lib32 lib64 libexec include share Cellar opt versions pyvenv.cfg`
 )
 
-// System returns the real paths of the machine's programs: the system's own,
-// and the installations that a search path such as $PATH leads to.
-func System(searchPath, home string) []string {
+// System returns the real paths of the machine's programs, and the links to them:
+// the system's own, and the installations that a search path such as $PATH leads to.
+func System(searchPath, home string) (found []string, links map[string]string) {
 	paths := strings.Fields(systemFolders)
 	for name := range strings.FieldsSeq(settings) {
 		found, _ := filepath.Glob("/etc/" + name)
@@ -29,14 +29,13 @@ func System(searchPath, home string) []string {
 	for _, dir := range append(filepath.SplitList(searchPath), "/usr/bin", "/usr/local/bin") {
 		paths = append(paths, installation(filepath.Clean(dir), home)...)
 	}
-	var found []string
 	for _, path := range paths {
 		if path, err := filepath.EvalSymlinks(path); err == nil {
 			found = append(found, path)
 		}
 	}
 	slices.Sort(found)
-	return slices.Compact(found)
+	return slices.Compact(found), Links(paths)
 }
 
 // installation returns a folder of programs, and what they need beside it.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -36,14 +37,20 @@ type runner struct {
 	cfg    *config.Config
 	files  *files.Files
 	dial   Dial
-	system func() []string
+	system func() (paths []string, links map[string]string)
 }
 
 // New returns run_command, for a machine that passes [sandbox.Check]. It touches nothing on disk.
 func New(cfg *config.Config, fileTools *files.Files, dial Dial) messages.Tool {
-	r := &runner{cfg: cfg, files: fileTools, dial: dial, system: sync.OnceValue(func() []string {
+	r := &runner{cfg: cfg, files: fileTools, dial: dial, system: sync.OnceValues(func() ([]string, map[string]string) {
 		home, _ := os.UserHomeDir() // a service account may have none
-		return sandbox.System(os.Getenv("PATH"), home)
+		paths, links := sandbox.System(os.Getenv("PATH"), home)
+		named := []string{cfg.Dir.Join("workspaces"), cfg.Dir.Join("skills")}
+		for _, rule := range cfg.Filesystem.Paths {
+			named = append(named, rule.Pattern)
+		}
+		maps.Copy(links, sandbox.Links(named))
+		return paths, links
 	})}
 	return messages.NewTool(name, "Run a shell command in a sandbox. It writes only in the workspace and the listed folder that cwd is in.", messages.Owner, r.plan)
 }
@@ -55,7 +62,8 @@ func (r *runner) plan(_ context.Context, caller messages.Caller, a args) (messag
 	case len(a.Command) > maxScriptBytes || strings.ContainsRune(a.Command, 0):
 		return messages.Plan{}, fmt.Errorf("command must be text of at most %d bytes: write a longer script to a file, and run that", maxScriptBytes)
 	}
-	plan, err := r.files.PlanView(caller, a.Cwd, a.Level, r.system(), func(ctx context.Context, view *files.View) (messages.Result, error) {
+	system, _ := r.system()
+	plan, err := r.files.PlanView(caller, a.Cwd, a.Level, system, func(ctx context.Context, view *files.View) (messages.Result, error) {
 		return r.run(ctx, caller, a, view)
 	})
 	if a.Network {
@@ -67,6 +75,11 @@ func (r *runner) plan(_ context.Context, caller messages.Caller, a args) (messag
 }
 
 func (r *runner) run(ctx context.Context, caller messages.Caller, a args, view *files.View) (messages.Result, error) {
+	if err := running.take(ctx, view.Level); err != nil {
+		return messages.Result{}, err
+	}
+	defer running.leave()
+	_, links := r.system()
 	ctx, cancel := context.WithTimeoutCause(ctx, maxRun, errTooLong)
 	defer cancel()
 	var out output
@@ -80,7 +93,7 @@ func (r *runner) run(ctx context.Context, caller messages.Caller, a args, view *
 		defer home.close()
 		c := sandbox.Command{
 			Script: a.Command, Dir: view.Dir, Env: home.environment(), Output: &out,
-			Read: view.Read, Write: append([]string{home.dir, home.temp}, view.Write...),
+			Read: view.Read, Write: append([]string{home.dir, home.temp}, view.Write...), Links: links,
 		}
 		if a.Network {
 			p, err := startProxy(ctx, r.checked(caller, view.Label))

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"triggerfish/adapters/sandbox"
 	"triggerfish/adapters/store"
@@ -122,6 +123,31 @@ func TestOnlyTheListedFolderOfCwdIsWritten(t *testing.T) {
 	w.want(public, args{Command: "echo b > ../b", Cwd: "~/code/src"}, "status 0")
 	w.want(public, args{Command: "echo b > ../other/b", Cwd: "~/code"}, "status 1")
 	w.want(internal, args{Command: "echo b > b", Cwd: "~/open"}, "not all INTERNAL")
+}
+
+func TestAListedLinkLeadsToItsFolder(t *testing.T) {
+	w := newWorld(t, map[string]messages.Level{"notes/**": messages.Internal})
+	w.put("disk/notes/a", "a note")
+	w.check(os.Symlink("disk/notes", w.home+"/notes"))
+	w.want(internal, args{Command: "cat " + w.home + "/notes/a"}, "a note")
+	w.want(public, args{Command: "readlink " + w.home + "/notes"}, "status 1")
+}
+
+func TestLevelsTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var queue turns
+		entered := make(chan error, 3)
+		for _, level := range []messages.Level{messages.Restricted, messages.Restricted, messages.Public} {
+			go func() { entered <- queue.take(t.Context(), level) }()
+			synctest.Wait()
+		}
+		for _, want := range []int{2, 2, 3} {
+			if synctest.Wait(); len(entered) != want {
+				t.Fatalf("%d commands have started, want %d", len(entered), want)
+			}
+			queue.leave()
+		}
+	})
 }
 
 func TestMarks(t *testing.T) {
