@@ -22,8 +22,9 @@ type Config struct {
 	Budget     Budget
 	MCP        []MCPServer // in the order of their names
 	// Liveness is the time within which a failed session is working again.
-	Liveness time.Duration
-	LogLevel LogLevel
+	Liveness  time.Duration
+	Scheduler Scheduler
+	LogLevel  LogLevel
 
 	// Warnings name the parts of the file that have no effect.
 	Warnings []string

@@ -12,8 +12,9 @@ type ErrandKind string
 
 // The kinds. Each is also how the ids of its sessions begin.
 const (
-	SubAgent   ErrandKind = "sub"
-	TeamMember ErrandKind = "team"
+	SubAgent     ErrandKind = "sub"
+	TeamMember   ErrandKind = "team"
+	ScheduledRun ErrandKind = "run"
 )
 
 // Errand is what sets apart a session that nobody chats in. It is zero for a conversation.
@@ -28,10 +29,12 @@ type Errand struct {
 	Tools []string  `json:"tools,omitzero"` // nil for all that the agent has
 	// Account is its own budget, if it has one.
 	Account Account `json:"account,omitzero"`
-	// Aloud sends its answers to the audience. Else each is a Report.
+	// Aloud sends its answers to the audience, and tells the owner when it is refused.
 	Aloud bool `json:"aloud,omitzero"`
 	// Sealed says that its creator, and theirs, must learn nothing from it.
 	Sealed bool `json:"sealed,omitzero"`
+	// KnownToFail keeps a failure from an audience that has heard of the last.
+	KnownToFail bool `json:"known_to_fail,omitzero"`
 	// Dismissed says that it takes no more messages.
 	Dismissed bool `json:"dismissed,omitzero"`
 }

@@ -47,6 +47,7 @@ type Turn struct {
 	Misses   int    `json:"misses"`  // batches in a row in which every call failed
 	Tokens   int64  `json:"tokens,omitzero"`
 	LastTool string `json:"last_tool,omitzero"` // that ran
+	Told     bool   `json:"told,omitzero"`      // the owner, of a refusal in the background
 	// Running says that the first unanswered call has side effects and was started.
 	Running    bool  `json:"running,omitzero"`
 	Start      *Mark `json:"start,omitzero"`

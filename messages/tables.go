@@ -22,6 +22,11 @@ const (
 	Teams      Table[Team]   = "team/"      // id
 	EndedTeams Table[Team]   = "endedteam/" // id
 
+	Jobs          Table[Job]          = "job/"      // id
+	TriggerStates Table[TriggerState] = "trigger/"  // name
+	Runs          Table[Run]          = "run/"      // trigger/seq
+	Deliveries    Table[Delivery]     = "delivery/" // trigger/seq
+
 	Seen      Table[bool]     = "seen/"     // channel/arrival's id
 	Sending   Table[Progress] = "sending/"  // as in Outbox
 	Sent      Table[Quote]    = "sent/"     // channel/chat/platform's id

@@ -95,10 +95,13 @@ func MemberID(team, role string) SessionID {
 }
 
 // Team is the id of the team that the session is a member of, or "".
-func (id SessionID) Team() string {
-	rest, isMember := strings.CutPrefix(string(id), string(TeamMember)+".")
-	if team, _, _ := strings.Cut(rest, "."); isMember {
-		return team
+func (id SessionID) Team() string { return id.within(TeamMember) }
+
+// within is the middle of an id of the form kind.middle.rest.
+func (id SessionID) within(kind ErrandKind) string {
+	rest, isKind := strings.CutPrefix(string(id), string(kind)+".")
+	if middle, _, _ := strings.Cut(rest, "."); isKind {
+		return middle
 	}
 	return ""
 }

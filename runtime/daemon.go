@@ -21,6 +21,7 @@ import (
 	"triggerfish/actors/session"
 	"triggerfish/actors/supervise"
 	"triggerfish/actors/team"
+	"triggerfish/actors/trigger"
 	"triggerfish/adapters/audit"
 	"triggerfish/adapters/document"
 	"triggerfish/adapters/gateway"
@@ -52,6 +53,7 @@ type daemon struct {
 	tree      *supervise.Tree
 	sessions  *session.Directory
 	teams     *team.Teams
+	triggers  *trigger.Triggers
 	channels  *channel.Hub
 	mcp       *mcp.Hub
 	health    healthBoard
@@ -127,11 +129,13 @@ func claim(dir config.Dir) (io.Closer, error) {
 //	root
 //	├── channel/<name>    one connection: takes messages in, works off its outbox
 //	├── team/<id>         a team's clocks, restart budgets and news
+//	├── trigger/<name>    the wake-up, a cron job or a webhook source
 //	└── sessions          the inbox; starts, restarts and retires
-//	    └── session/<id>  one conversation, sub-agent or team member
+//	    └── session/<id>  one conversation, sub-agent, team member or run
 func (d *daemon) start(cfg *config.Config) error {
 	d.sessions = session.NewDirectory(d.tree, d.store, d.world.Load)
 	d.teams = team.New(d.tree, d.store, d.sessions, d.config)
+	d.triggers = trigger.New(d.tree, d.store, d.sessions, d.config, func() (string, error) { return d.shelf.Read(d.dir.Join("TRIGGER.md")) })
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	if err := d.apply(cfg); err != nil {
@@ -144,13 +148,14 @@ func (d *daemon) start(cfg *config.Config) error {
 		d.channels.Observe(event)
 		d.sessions.Observe(event)
 		d.teams.Observe(event)
+		d.triggers.Observe(event)
 		measured.Observe(event)
 		d.health.observe(event)
 		logEvent(d.log.Logger(), event)
 	})
 	d.mcp.Run(cfg.MCP) // first, so that a resumed turn waits for its tools
 	d.sessions.Start()
-	if err := d.teams.Start(); err != nil {
+	if err := cmp.Or(d.teams.Start(), d.triggers.Start()); err != nil {
 		return err
 	}
 	d.channels.Run(cfg.Channels)
@@ -177,6 +182,7 @@ func (d *daemon) show(event messages.Event) {
 func (d *daemon) stop() {
 	if d.world.Load() != nil { // else it never started
 		d.reloading.Lock() // for good
+		d.triggers.Stop()
 		d.teams.Stop()
 		within(grace, d.sessions.Stop)
 		d.channels.Run(nil)

@@ -32,6 +32,7 @@ func (d *daemon) apply(cfg *config.Config) error {
 	tools = append(tools, d.memories.Tools()...)
 	tools = append(tools, d.sessions.Tools(d.teams.Open)...)
 	tools = append(tools, d.teams.Tools()...)
+	tools = append(tools, d.triggers.Tool())
 	if len(cfg.Channels) > 1 {
 		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
 	}
@@ -87,6 +88,7 @@ func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, erro
 	}
 	d.mcp.Run(cfg.MCP)
 	d.channels.Run(cfg.Channels)
+	d.triggers.Reconfigure()
 	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
 	return messages.Reloaded{Warnings: cfg.Warnings}, nil
 }

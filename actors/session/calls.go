@@ -102,6 +102,7 @@ func (s *state) answerCall(result messages.Entry) {
 	result.Speaker, result.CallID, result.Tool = messages.FromTool, calls[done].ID, calls[done].Name
 	s.append(result)
 	s.announce(messages.ToolReturned{About: s.about(), Result: result})
+	s.tellOfRefusal(&result)
 	switch {
 	case !result.Failed:
 		s.record.Turn.Misses = 0

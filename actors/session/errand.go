@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"triggerfish/actors/gate"
@@ -25,18 +27,37 @@ var cancelled = ending{outcome: messages.Cancelled}
 
 // report hands the ending of an errand's turn to whoever it works for.
 func (s *state) report(in *messages.Inbound, end ending) {
-	if !s.record.Errand.Aloud {
+	errand, text := s.record.Errand, end.text
+	if !errand.Aloud || errand.Kind == messages.ScheduledRun {
 		report := messages.Report{
-			Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, Outcome: end.outcome, Text: end.text,
+			Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, Outcome: end.outcome, Text: text,
 			Label: s.record.Label, Tokens: end.tokens, Final: end.final,
 		}
 		s.write(messages.Reports.Put(report.Key(), report).For(reportsLast))
 		s.announce(messages.Reported{Report: report})
-	} else if end.text != "" {
-		out := messages.Notice(s.record.Audience, s.record.Agent, end.text, s.now)
-		out.Label = s.record.Label
-		s.post(out)
 	}
+	switch {
+	case !errand.Aloud || messages.IsSilence(text) || end.outcome == messages.Failed && errand.KnownToFail:
+		return
+	case end.outcome == messages.Failed:
+		text = fmt.Sprintf("The background run %s failed: %s", s.record.ID, text)
+	}
+	out := messages.Notice(s.record.Audience, s.agentOf(s.record.Audience), text, s.now)
+	out.Label = s.record.Label
+	s.post(out)
+}
+
+// tellOfRefusal lets the owner know, once a turn, what was stopped while nobody watched.
+func (s *state) tellOfRefusal(result *messages.Entry) {
+	if turn := &s.record.Turn; result.Blocked && s.record.Errand.Aloud && !turn.Told && turn.Refusal == "" {
+		turn.Told = true
+		s.post(s.forOwner(s.record.Label, fmt.Sprintf("The background run %s tried %s, and was stopped. %s", s.record.ID, result.Tool, result.Text)))
+	}
+}
+
+// agentOf is the agent in whose conversation an audience sees this session's messages.
+func (s *state) agentOf(to messages.Audience) string {
+	return cmp.Or(s.world.Config.Channels[to.Channel].Agent, s.record.Agent)
 }
 
 // beginFromSession takes a message that another session, or a team, has sent.

@@ -37,13 +37,14 @@ func (s *state) accounts() []messages.Account {
 		{Name: "all", Limit: cfg.Budget.Daily, Daily: true, Setting: "budget.daily_tokens"},
 		{Name: "agent/" + s.record.Agent, Limit: cfg.Agents.ByID[s.record.Agent].DailyTokens, Daily: true, Setting: "the agent's budget.daily_tokens"},
 	}
-	switch errand := s.record.Errand; {
-	case errand.Account.Name != "":
+	errand := s.record.Errand
+	if errand.Account.Name != "" {
 		if !errand.Account.Daily { // so that a team can go on once its limit is raised
 			errand.Account.Limit = cfg.Budget.Team
 		}
 		accounts = append(accounts, errand.Account)
-	case errand.Kind != "":
+	}
+	if errand.Kind != "" && (errand.Account.Name == "" || errand.Account.Daily) { // a team has only its own
 		accounts = append(accounts, messages.Account{Name: "background", Limit: cfg.Budget.Background, Daily: true, Setting: "budget.background_daily_tokens"})
 	}
 	if s.record.Role == messages.Stranger {

@@ -1,0 +1,159 @@
+package trigger
+
+import (
+	"errors"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"triggerfish/actors/supervise"
+	"triggerfish/messages"
+)
+
+// triggerActor owns one trigger's clock, backlog and history, and has one run
+// at a time. It accepts reviews, deliveries and orders. A restart loses only a
+// webhook source's rate count.
+type triggerActor struct {
+	*Triggers
+	supervise.Self
+	name       string
+	configured bool
+	restarted  bool
+
+	job     messages.Job
+	state   messages.TriggerState
+	journal supervise.Journal
+	timer   *time.Timer
+	gone    bool
+	backlog backlog
+}
+
+type (
+	// review has the actor do whatever is due.
+	review struct{}
+	// fireNow asks for a run out of turn, and is told which it is.
+	fireNow struct{ run *messages.Run }
+	remove  struct{}
+)
+
+func (a *triggerActor) Receive(c actor.Context) {
+	switch msg := c.Message().(type) {
+	case *actor.Started:
+		a.restore(c)
+	case *actor.Restarting, *actor.Stopping:
+		a.End()
+		a.wakeAt(time.Time{})
+	case supervise.Task:
+		msg.Run()
+	case review:
+		a.review()
+	case supervise.Ask[delivery]:
+		a.accept(msg.Request, msg.Reply)
+	case supervise.Ask[fireNow]:
+		if a.review(); a.gone || a.state.Running != nil {
+			msg.Reply <- errors.New("it is running already, and runs never overlap")
+			return
+		}
+		var batch messages.Batch
+		*msg.Request.run = a.fire(&batch, time.Now(), "")
+		a.commit(batch, func() { msg.Reply <- nil })
+	case supervise.Ask[remove]:
+		a.remove(func() { msg.Reply <- nil })
+	}
+}
+
+func (a *triggerActor) restore(c actor.Context) {
+	a.Self = a.tree.Incarnate(c)
+	a.journal = supervise.Journal{Self: &a.Self, Land: a.sessions.Land}
+	if a.restarted {
+		<-a.sessions.Land(a.Ctx, messages.Batch{}) // lets the last incarnation's commits land first
+		c.Send(c.Self(), review{})
+	}
+	var err error
+	a.state, _, err = messages.TriggerStates.Get(a.store, a.name)
+	supervise.Must(err)
+	if a.configured {
+		a.countBacklog()
+	} else {
+		a.job, _, err = messages.Jobs.Get(a.store, a.name)
+		supervise.Must(err)
+	}
+}
+
+// review records a run that has ended, and starts the next if one is due.
+// However many due times have passed, they get one run between them.
+func (a *triggerActor) review() {
+	cfg, now := &a.config().Scheduler, time.Now().Round(0)
+	if a.configured {
+		a.job = cfg.Triggers[a.name]
+	}
+	if a.gone || a.job.ID == "" {
+		a.remove(nil)
+		return
+	}
+	next, err := scheduleOf(cfg, &a.job)
+	supervise.Must(err)
+	var batch messages.Batch
+	before := a.state
+	if name := scheduleName(cfg, &a.job); a.state.Schedule != name {
+		a.state.Schedule, a.state.Handled = name, now
+	}
+	a.collect(&batch, now)
+	due := next(a.state.Handled)
+	if a.name == messages.WakeUp && !due.After(now) {
+		due = cfg.Quiet.End(now.In(cfg.Zone)) // a catch-up keeps the quiet hours too
+	}
+	switch {
+	case a.state.Running != nil:
+	case !due.IsZero() && !due.After(now):
+		a.state.Handled = now
+		a.fire(&batch, due, "")
+		due = next(now)
+	case a.backlog.waiting > 0:
+		a.fireDelivery(&batch)
+	}
+	if a.state != before || len(batch.Writes) > 0 {
+		a.commit(batch, nil)
+	}
+	switch {
+	case a.state.Running != nil: // its report brings the next review
+		a.wakeAt(time.Time{})
+	case a.backlog.waiting > 0:
+		a.wakeAt(now)
+	case due.IsZero() && !a.configured:
+		a.remove(nil)
+	default:
+		a.wakeAt(due)
+	}
+}
+
+func (a *triggerActor) commit(batch messages.Batch, then func()) {
+	batch.Writes = append(batch.Writes, messages.TriggerStates.Put(a.name, a.state))
+	a.journal.Commit(batch, then)
+}
+
+func (a *triggerActor) wakeAt(due time.Time) {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+	if !due.IsZero() {
+		a.timer = a.After(time.Until(due), a.review)
+	}
+}
+
+// remove forgets the trigger, but not its history. A run under way finishes.
+func (a *triggerActor) remove(then func()) {
+	a.gone = true
+	a.wakeAt(time.Time{})
+	a.journal.Commit(messages.Batch{Writes: []messages.Write{messages.Jobs.Delete(a.name), messages.TriggerStates.Delete(a.name)}}, func() {
+		if then != nil {
+			then()
+		}
+		if _, back := a.config().Scheduler.Triggers[a.name]; back && a.configured {
+			a.gone, a.state = false, messages.TriggerState{}
+			a.review()
+		} else {
+			a.retire(a.name)
+		}
+	})
+}

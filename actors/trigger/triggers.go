@@ -1,0 +1,166 @@
+// Package trigger makes the agent act unprompted. The periodic wake-up, each
+// cron job and each webhook source is an actor, and all fire in one way: a
+// fresh session that reports to a conversation.
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"triggerfish/actors/supervise"
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// watchEvery is how soon a jump of the wall clock is noticed.
+const watchEvery = 15 * time.Second
+
+// Sessions is where runs happen.
+type Sessions interface {
+	// Land commits a batch; the result is nil once it is on disk.
+	Land(ctx context.Context, batch messages.Batch) <-chan error
+}
+
+// Triggers is the way to every trigger. Its methods are safe for concurrent use.
+type Triggers struct {
+	tree     *supervise.Tree
+	store    messages.Reader
+	sessions Sessions
+	config   func() *config.Config
+	// instructions reads TRIGGER.md, which is empty if there is none.
+	instructions func() (string, error)
+
+	live    sync.Map // name to *running
+	count   atomic.Int64
+	stopped chan struct{}
+}
+
+type running struct {
+	pid        *actor.PID
+	configured bool
+}
+
+// New makes the way to triggers, with none running.
+func New(tree *supervise.Tree, store messages.Reader, sessions Sessions, cfg func() *config.Config, instructions func() (string, error)) *Triggers {
+	return &Triggers{tree: tree, store: store, sessions: sessions, config: cfg, instructions: instructions, stopped: make(chan struct{})}
+}
+
+// Start starts the triggers of the config and the stored jobs.
+func (t *Triggers) Start() error {
+	t.Reconfigure()
+	go t.watchClock()
+	return messages.Jobs.Scan(t.store, messages.Range{}, func(id string, _ messages.Job) bool {
+		t.spawn(id, false)
+		return true
+	})
+}
+
+// Reconfigure brings the triggers of the config up to date. Calls must not overlap.
+func (t *Triggers) Reconfigure() {
+	for name := range t.config().Scheduler.Triggers {
+		t.spawn(name, true)
+	}
+	t.reviewAll()
+}
+
+// Stop stops the actors. Runs under way are recorded at the next start.
+func (t *Triggers) Stop() {
+	close(t.stopped)
+	for name := range t.live.Range {
+		t.retire(name.(string))
+	}
+}
+
+func (t *Triggers) spawn(name string, configured bool) {
+	if _, found := t.live.Load(name); found {
+		return
+	}
+	var started atomic.Bool
+	pid := t.tree.Spawn("trigger", name, func() actor.Actor {
+		return &triggerActor{Triggers: t, name: name, configured: configured, restarted: started.Swap(true)}
+	})
+	t.live.Store(name, &running{pid, configured})
+	t.count.Add(1)
+	t.tree.Root.Send(pid, review{}) // only now does it hear of every report
+}
+
+func (t *Triggers) retire(name string) {
+	if trigger, found := t.live.LoadAndDelete(name); found {
+		t.tree.Root.Stop(trigger.(*running).pid)
+		t.count.Add(-1)
+	}
+}
+
+func (t *Triggers) reviewAll() {
+	for _, trigger := range t.live.Range {
+		t.tree.Root.Send(trigger.(*running).pid, review{})
+	}
+}
+
+// watchClock makes up for timers, which stand still while a laptop sleeps and
+// take no notice when the clock is set.
+func (t *Triggers) watchClock() {
+	ticker := time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	for last := time.Now(); ; {
+		select {
+		case <-t.stopped:
+			return
+		case <-ticker.C:
+		}
+		if now := time.Now(); (now.Round(0).Sub(last.Round(0)) - now.Sub(last)).Abs() > time.Second {
+			last = now
+			t.reviewAll()
+		}
+	}
+}
+
+// Observe tells a trigger that its run has ended.
+func (t *Triggers) Observe(event messages.Event) {
+	if e, ok := event.(messages.Reported); ok {
+		if trigger, found := t.live.Load(e.Session.Trigger()); found {
+			t.tree.Root.Send(trigger.(*running).pid, review{})
+		}
+	}
+}
+
+// ask sends a request to a trigger's actor, and returns missing if there is none.
+func ask[T any](ctx context.Context, t *Triggers, name string, request T, missing error) error {
+	trigger, found := t.live.Load(name)
+	if !found {
+		return missing
+	}
+	return supervise.Request(ctx, t.tree, trigger.(*running).pid, request)
+}
+
+// schedule gives the first due time after a moment, or zero.
+type schedule func(after time.Time) time.Time
+
+func scheduleOf(cfg *config.Scheduler, job *messages.Job) (schedule, error) {
+	switch {
+	case job.ID == messages.WakeUp:
+		return func(after time.Time) time.Time { return cfg.Quiet.End(after.Add(cfg.Interval).In(cfg.Zone)) }, nil
+	case job.Expression != "":
+		cron, err := config.ParseCron(job.Expression, job.Zone, cfg.Zone)
+		return cron.Next, err
+	}
+	return func(after time.Time) time.Time {
+		if job.At.After(after) {
+			return job.At
+		}
+		return time.Time{}
+	}, nil
+}
+
+// scheduleName changes when a job's due times do.
+func scheduleName(cfg *config.Scheduler, job *messages.Job) string {
+	if job.Expression == "" {
+		return "-"
+	}
+	return job.Expression + " " + cmp.Or(job.Zone, cfg.Zone.String())
+}

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // for systems without a zone database
+
+	"github.com/adhocore/gronx"
+)
+
+// Cron is a valid cron expression in a time zone.
+type Cron struct {
+	expression string
+	zone       *time.Location
+	// hourly says that it runs through a clock change by real time, rather than
+	// once for each time on the clock.
+	hourly bool
+}
+
+// ParseCron takes five fields, or a name such as @daily. zone, if not empty,
+// overrides the fallback.
+func ParseCron(expression, zone string, fallback *time.Location) (Cron, error) {
+	c := Cron{expression: strings.TrimSpace(expression), zone: fallback}
+	if zone != "" {
+		var err error
+		if c.zone, err = time.LoadLocation(zone); err != nil {
+			return c, fmt.Errorf("%q is not a time zone: use a name such as Europe/Paris", zone)
+		}
+	}
+	fields, err := gronx.Segments(c.expression) // with seconds first
+	named := strings.HasPrefix(c.expression, "@")
+	if err != nil || !named && len(strings.Fields(c.expression)) != 5 || fields[0] != "0" || !gronx.IsValid(c.expression) {
+		return c, fmt.Errorf(`%q is not a cron expression: give five fields, minute hour day month weekday, such as "0 7 * * 1-5"`, expression)
+	}
+	if c.hourly = strings.HasPrefix(fields[2], "*"); c.Next(time.Now()).IsZero() {
+		return c, fmt.Errorf("%q names no day that exists", expression)
+	}
+	return c, nil
+}
+
+// Next is the first due time after a moment, or zero if there is none. A time
+// that the clocks skip is due as they jump, and one that they repeat is due the
+// first time round.
+func (c Cron) Next(after time.Time) time.Time {
+	for period := after.In(c.zone); ; { // each has one offset from UTC
+		start, end := period.ZoneBounds()
+		offset := offsetAt(period)
+		if repeated := start.Add(offsetAt(start.Add(-time.Second)) - offset); !c.hourly && repeated.After(start) && repeated.After(after) {
+			after = repeated.Add(-time.Second)
+		}
+		wall, err := gronx.NextTickAfter(c.expression, after.UTC().Add(offset).Truncate(time.Minute).Add(time.Minute), true)
+		if err != nil {
+			return time.Time{}
+		}
+		next := wall.Add(-offset).In(c.zone)
+		switch {
+		case end.IsZero() || next.Before(end):
+			return next
+		case !c.hourly && next.Before(end.Add(offsetAt(end)-offset)):
+			return end
+		}
+		period, after = end, end.Add(-time.Second)
+	}
+}
+
+func offsetAt(t time.Time) time.Duration {
+	_, seconds := t.Zone()
+	return time.Duration(seconds) * time.Second
+}
