@@ -21,12 +21,10 @@ type Cron struct {
 // ParseCron takes five fields, or a name such as @daily. zone, if not empty,
 // overrides the fallback.
 func ParseCron(expression, zone string, fallback *time.Location) (Cron, error) {
-	c := Cron{expression: strings.TrimSpace(expression), zone: fallback}
-	if zone != "" {
-		var err error
-		if c.zone, err = time.LoadLocation(zone); err != nil {
-			return c, fmt.Errorf("%q is not a time zone: use a name such as Europe/Paris", zone)
-		}
+	location, err := loadZone(zone, fallback)
+	c := Cron{expression: strings.TrimSpace(expression), zone: location}
+	if err != nil {
+		return c, err
 	}
 	fields, err := gronx.Segments(c.expression) // with seconds first
 	named := strings.HasPrefix(c.expression, "@")
@@ -67,4 +65,16 @@ func (c Cron) Next(after time.Time) time.Time {
 func offsetAt(t time.Time) time.Duration {
 	_, seconds := t.Zone()
 	return time.Duration(seconds) * time.Second
+}
+
+// loadZone gives the fallback for an empty name, and beside an error.
+func loadZone(name string, fallback *time.Location) (*time.Location, error) {
+	if name == "" {
+		return fallback, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return fallback, fmt.Errorf("%q is not a time zone: use a name such as Europe/Paris", name)
+	}
+	return zone, nil
 }

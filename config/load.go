@@ -35,6 +35,7 @@ type file struct {
 	MCP        mcpFile        `koanf:"mcp"`
 	Budget     budgetFile     `koanf:"budget"`
 	Teams      teamsFile      `koanf:"teams"`
+	Scheduler  schedulerFile  `koanf:"scheduler"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -49,6 +50,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.MCP = f.MCPServers.resolve(r, f.MCP.Servers)
 	c.Budget = f.Budget.resolve(r, keyPath{"budget"})
 	c.Liveness = f.Teams.resolve(r, keyPath{"teams"})
+	c.Scheduler = f.Scheduler.resolve(r, keyPath{"scheduler"}, c)
 	c.LogLevel = f.Logging.resolve()
 }
 

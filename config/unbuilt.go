@@ -19,7 +19,7 @@ var unbuilt = []struct {
 	why     string
 }{
 	{
-		keys: []string{"scheduler", "skills", "tidepool"},
+		keys: []string{"skills", "tidepool"},
 		why:  "has no effect in this version",
 	},
 	{
