@@ -33,8 +33,6 @@ type Errand struct {
 	Aloud bool `json:"aloud,omitzero"`
 	// Sealed says that its creator, and theirs, must learn nothing from it.
 	Sealed bool `json:"sealed,omitzero"`
-	// KnownToFail keeps a failure from an audience that has heard of the last.
-	KnownToFail bool `json:"known_to_fail,omitzero"`
 	// Dismissed says that it takes no more messages.
 	Dismissed bool `json:"dismissed,omitzero"`
 }
@@ -52,6 +50,8 @@ type Report struct {
 	// Final says that this is the result of the whole errand or, after a
 	// failure, that trying again would not help.
 	Final bool `json:"final,omitzero"`
+	// Outage says that it failed because no model was answering.
+	Outage bool `json:"outage,omitzero"`
 }
 
 // Key is the report's key in Reports.

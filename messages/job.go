@@ -41,7 +41,13 @@ type TriggerState struct {
 	Schedule string    `json:"schedule"`
 	Handled  time.Time `json:"handled"` // every due time up to this has had its run
 	Running  *Run      `json:"running,omitzero"`
-	Failing  bool      `json:"failing,omitzero"` // the last run did
+	Retries  int       `json:"retries,omitzero"` // of the run under way
+	// Resting is when the run under way is next tried or, after one has failed,
+	// when a webhook's backlog goes on.
+	Resting time.Time `json:"resting,omitzero"`
+	// Told is when the owner last heard of a failure, if no run has worked since.
+	Told    time.Time `json:"told,omitzero"`
+	Deleted bool      `json:"deleted,omitzero"` // and only waiting for its last run to end
 }
 
 // RunOutcome is how a firing ended.
@@ -70,13 +76,16 @@ type Run struct {
 	Label   Label      `json:"label"`
 }
 
+// TriggerRef marks a trigger's messages to its run. The trigger tells of their failure.
+const TriggerRef = "trigger"
+
 // Silence is what a run answers when it has nothing to report.
 const Silence = "NOTHING_TO_REPORT"
 
 // IsSilence reports whether an answer is only that, however a model dresses it.
 func IsSilence(text string) bool {
 	text = strings.Trim(text, " \t\r\n.*`\"'")
-	return text == "" || strings.EqualFold(strings.ReplaceAll(text, " ", "_"), Silence) || strings.HasSuffix(text, "\n"+Silence)
+	return text == "" || strings.EqualFold(strings.ReplaceAll(text, " ", "_"), Silence)
 }
 
 // Trigger is the name of the trigger whose run the session is, or "".

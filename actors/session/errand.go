@@ -14,10 +14,10 @@ const reportsLast = 30 * 24 * time.Hour
 
 // ending is how a message ends.
 type ending struct {
-	outcome messages.Outcome
-	text    string
-	final   bool // as in messages.Report
-	tokens  int64
+	outcome       messages.Outcome
+	text          string
+	final, outage bool // as in messages.Report
+	tokens        int64
 }
 
 func answered(text string) ending { return ending{outcome: messages.Answered, text: text} }
@@ -31,13 +31,13 @@ func (s *state) report(in *messages.Inbound, end ending) {
 	if !errand.Aloud || errand.Kind == messages.ScheduledRun {
 		report := messages.Report{
 			Session: s.record.ID, Seq: in.Seq, Ref: in.Ref, Outcome: end.outcome, Text: text,
-			Label: s.record.Label, Tokens: end.tokens, Final: end.final,
+			Label: s.record.Label, Tokens: end.tokens, Final: end.final, Outage: end.outage,
 		}
 		s.write(messages.Reports.Put(report.Key(), report).For(reportsLast))
 		s.announce(messages.Reported{Report: report})
 	}
 	switch {
-	case !errand.Aloud || messages.IsSilence(text) || end.outcome == messages.Failed && errand.KnownToFail:
+	case !errand.Aloud || messages.IsSilence(text) || end.outcome == messages.Failed && in.Ref == messages.TriggerRef:
 		return
 	case end.outcome == messages.Failed:
 		text = fmt.Sprintf("The background run %s failed: %s", s.record.ID, text)

@@ -147,7 +147,7 @@ func (in replied) apply(s *state) {
 	case s.recoverFromOverflow(in.err):
 		return
 	case in.err != nil:
-		s.endTurn(ending{outcome: messages.Failed, text: explain(in.err), final: !mayPass(in.err)})
+		s.endTurn(ending{outcome: messages.Failed, text: explain(in.err), final: !mayPass(in.err), outage: mayPass(in.err)})
 		return
 	case reply.Text == "" && len(reply.Calls) == 0 && s.record.Errand.Kind != "":
 		s.endTurn(answered(""))

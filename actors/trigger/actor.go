@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -20,12 +21,13 @@ type triggerActor struct {
 	configured bool
 	restarted  bool
 
-	job     messages.Job
-	state   messages.TriggerState
-	journal supervise.Journal
-	timer   *time.Timer
-	gone    bool
-	backlog backlog
+	job       messages.Job
+	state     messages.TriggerState
+	journal   supervise.Journal
+	timer     *time.Timer
+	gone      bool
+	collected uint64 // the last report acted on, whose deletion may not have landed
+	backlog   backlog
 }
 
 type (
@@ -87,7 +89,10 @@ func (a *triggerActor) review() {
 	if a.configured {
 		a.job = cfg.Triggers[a.name]
 	}
-	if a.gone || a.job.ID == "" {
+	if a.gone {
+		return
+	}
+	if a.state.Deleted || a.job.ID == "" {
 		a.remove(nil)
 		return
 	}
@@ -95,7 +100,8 @@ func (a *triggerActor) review() {
 	supervise.Must(err)
 	var batch messages.Batch
 	before := a.state
-	if name := scheduleName(cfg, &a.job); a.state.Schedule != name {
+	if name := scheduleName(cfg, &a.job); a.state.Schedule != name || a.job.At.IsZero() && a.state.Handled.Sub(now) > 24*time.Hour {
+		// A new schedule, or a clock that was far ahead and has been put right.
 		a.state.Schedule, a.state.Handled = name, now
 	}
 	a.collect(&batch, now)
@@ -109,17 +115,17 @@ func (a *triggerActor) review() {
 		a.state.Handled = now
 		a.fire(&batch, due, "")
 		due = next(now)
-	case a.backlog.waiting > 0:
+	case a.backlog.waiting > 0 && !now.Before(a.state.Resting):
 		a.fireDelivery(&batch)
 	}
 	if a.state != before || len(batch.Writes) > 0 {
 		a.commit(batch, nil)
 	}
 	switch {
-	case a.state.Running != nil: // its report brings the next review
-		a.wakeAt(time.Time{})
+	case a.state.Running != nil: // else its report brings the next review
+		a.wakeAt(a.state.Resting)
 	case a.backlog.waiting > 0:
-		a.wakeAt(now)
+		a.wakeAt(cmp.Or(a.state.Resting, now))
 	case due.IsZero() && !a.configured:
 		a.remove(nil)
 	default:
@@ -141,11 +147,20 @@ func (a *triggerActor) wakeAt(due time.Time) {
 	}
 }
 
-// remove forgets the trigger, but not its history. A run under way finishes.
+// remove forgets the trigger, but not its history. A run under way finishes
+// and is recorded first.
 func (a *triggerActor) remove(then func()) {
+	var batch messages.Batch
+	if a.collect(&batch, time.Now()); a.state.Running != nil {
+		a.state.Deleted = !a.configured
+		a.commit(batch, then)
+		a.wakeAt(a.state.Resting)
+		return
+	}
 	a.gone = true
 	a.wakeAt(time.Time{})
-	a.journal.Commit(messages.Batch{Writes: []messages.Write{messages.Jobs.Delete(a.name), messages.TriggerStates.Delete(a.name)}}, func() {
+	batch.Writes = append(batch.Writes, messages.Jobs.Delete(a.name), messages.TriggerStates.Delete(a.name))
+	a.journal.Commit(batch, func() {
 		if then != nil {
 			then()
 		}

@@ -88,19 +88,21 @@ func (t *Triggers) list(shown func(*messages.Job) bool) ([]messages.JobInfo, err
 	for i, job := range append(jobs, stored...) {
 		if shown(&job) && err == nil {
 			var info messages.JobInfo
-			info, err = t.describe(job, i < len(jobs))
-			infos = append(infos, info)
+			if info, err = t.describe(job, i < len(jobs)); info.ID != "" {
+				infos = append(infos, info)
+			}
 		}
 	}
 	return infos, err
 }
 
+// describe gives the zero JobInfo for a job that has been deleted.
 func (t *Triggers) describe(job messages.Job, configured bool) (messages.JobInfo, error) {
 	info := messages.JobInfo{Job: job, Configured: configured, Next: []time.Time{}}
 	next, err := scheduleOf(&t.config().Scheduler, &job)
 	state, found, stateErr := messages.TriggerStates.Get(t.store, job.ID)
-	if err := cmp.Or(err, stateErr); err != nil {
-		return info, err
+	if err := cmp.Or(err, stateErr); err != nil || state.Deleted {
+		return messages.JobInfo{}, err
 	}
 	if state.Running != nil {
 		info.Running = state.Running.Session

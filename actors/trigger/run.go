@@ -3,6 +3,7 @@ package trigger
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +20,16 @@ const (
 
 	runBrief = "This is a background run, %q. Nobody is watching, and nobody will answer a question. " +
 		"What you end with is sent to your owner, so make it the message that they should read. If they need not hear anything, answer exactly " + messages.Silence + "."
-	wakeUpBrief = ` Before you report something, check that you have not already: cron with action "history" and job_id "` + messages.WakeUp + `".`
+	wakeUpBrief = ` Last of all, if there is something to report, check that you have not already: cron with action "history", job_id %q and level %q.`
+
+	// The owner hears of a trigger that keeps failing about once a day.
+	tellAgainAfter = 20 * time.Hour
+	// restAfterFailure keeps a fault from using up a webhook's whole backlog.
+	restAfterFailure = 10 * time.Minute
 )
+
+// retryAfter are the pauses before a run that met an outage carries on.
+var retryAfter = [...]time.Duration{time.Minute, 5 * time.Minute, 30 * time.Minute}
 
 // reportsTo is the conversation that hears of a job, and the agent that does it.
 func reportsTo(cfg *config.Config, job *messages.Job) (to messages.Audience, agent string) {
@@ -41,12 +50,7 @@ func (a *triggerActor) fire(batch *messages.Batch, due time.Time, quoted string)
 	to, agent := reportsTo(cfg, job)
 	run := messages.Run{Job: job.ID, Agent: agent, Due: due, Started: now, Label: job.Label.Join(messages.Label{Level: messages.Public})}
 	maker := messages.Caller{Standing: gate.Audience(cfg, to), Session: messages.SessionID(job.ID), Agent: agent, Audience: to, Label: run.Label}
-	maker.Clearance = min(maker.Clearance, cfg.Agents.ByID[agent].Ceiling)
-	tell := func(to messages.Audience, text string) {
-		out := messages.Notice(to, cmp.Or(cfg.Channels[to.Channel].Agent, agent), text, now)
-		out.Label = run.Label
-		batch.Post(out)
-	}
+	maker.Clearance = min(maker.Clearance, cfg.Agents.ByID[agent].Ceiling, cfg.Agents.ByID[cmp.Or(cfg.Channels[to.Channel].Agent, agent)].Ceiling)
 	task, err := job.Task, error(nil)
 	if job.ID == messages.WakeUp {
 		task, err = a.instructions()
@@ -56,17 +60,15 @@ func (a *triggerActor) fire(batch *messages.Batch, due time.Time, quoted string)
 	}
 	switch {
 	case err != nil:
-		if run.Outcome, run.Text = messages.RunFailed, err.Error(); !a.state.Failing {
-			tell(gate.OwnersChat(cfg, run.Label.Level), fmt.Sprintf("The job %s did not run: %v.", job.ID, err))
-		}
+		run.Outcome, run.Text = messages.RunFailed, err.Error()
 	case job.Text != "":
 		run.Outcome, run.Text = messages.RunReminded, job.Text
-		tell(to, job.Text)
+		a.tell(batch, to, &run, job.Text)
 	case task == "":
 		run.Outcome = messages.RunSkipped
 	default:
 		run.Session = a.launch(batch, maker, task, quoted, now)
-		a.state.Running = &run
+		a.state.Running, a.state.Resting = &run, time.Time{}
 		return run
 	}
 	run.Ended = now
@@ -77,8 +79,7 @@ func (a *triggerActor) fire(batch *messages.Batch, due time.Time, quoted string)
 func (a *triggerActor) launch(batch *messages.Batch, maker messages.Caller, task, quoted string, now time.Time) messages.SessionID {
 	errand := messages.Errand{Kind: messages.ScheduledRun, Brief: fmt.Sprintf(runBrief, a.name), Tools: a.job.Tools, Aloud: true}
 	if a.name == messages.WakeUp {
-		errand.Brief += wakeUpBrief
-		errand.KnownToFail = a.state.Failing
+		errand.Brief += fmt.Sprintf(wakeUpBrief, a.name, maker.Clearance.Capped(a.job.Ceiling))
 	}
 	if a.job.DailyTokens > 0 {
 		errand.Account = messages.Account{Name: "job/" + a.name, Limit: a.job.DailyTokens, Daily: true, Setting: "the job's budget.daily_tokens"}
@@ -88,35 +89,70 @@ func (a *triggerActor) launch(batch *messages.Batch, maker messages.Caller, task
 	session.Errand.Depth = 0 // it works for no session
 	label := maker.Label.Join(messages.Label{Untrusted: quoted != ""})
 	batch.Writes = append(batch.Writes, messages.Sessions.Put(string(id), session))
-	batch.Inbound = append(batch.Inbound, messages.Inbound{Session: id, From: maker.Session, Label: label, Text: task, Quoted: quoted})
+	batch.Inbound = append(batch.Inbound, messages.Inbound{Session: id, From: maker.Session, Ref: messages.TriggerRef, Label: label, Text: task, Quoted: quoted})
 	return id
 }
 
-// collect closes the run under way, if it has ended. The run itself has told the owner.
+// collect closes the run under way if it has ended, or has it carry on after
+// an outage. A run posts its result itself.
 func (a *triggerActor) collect(batch *messages.Batch, now time.Time) {
 	if a.state.Running == nil {
 		return
 	}
 	run := *a.state.Running
+	if resting := a.state.Resting; !resting.IsZero() {
+		if !now.Before(resting) {
+			a.state.Resting = time.Time{}
+			batch.Inbound = append(batch.Inbound, messages.Inbound{
+				Session: run.Session, From: messages.SessionID(a.name), Ref: messages.TriggerRef, Label: messages.Label{Level: messages.Public},
+				Text: "Your turn was cut short by a fault. Carry on from where you were.",
+			})
+		}
+		return
+	}
 	reports, err := messages.Reports.List(a.store, string(run.Session)+"/")
-	if supervise.Must(err); len(reports) == 0 {
+	supervise.Must(err)
+	reports = slices.DeleteFunc(reports, func(r messages.Report) bool { return r.Seq <= a.collected })
+	if len(reports) == 0 {
 		return
 	}
 	report := reports[0]
-	run.Ended, run.Outcome, run.Tokens, run.Text, run.Label = now, messages.RunReported, report.Tokens, report.Text, report.Label
+	a.collected = report.Seq
+	batch.Writes = append(batch.Writes, messages.Reports.Delete(report.Key()))
+	run.Ended, run.Outcome, run.Tokens, run.Text, run.Label = now, messages.RunReported, run.Tokens+report.Tokens, report.Text, report.Label
 	switch {
+	case report.Outage && a.state.Retries < len(retryAfter):
+		a.state.Running.Tokens, a.state.Resting = run.Tokens, now.Add(retryAfter[a.state.Retries])
+		a.state.Retries++
+		return
 	case report.Outcome != messages.Answered:
 		run.Outcome = messages.RunFailed
 	case messages.IsSilence(report.Text):
 		run.Outcome, run.Text = messages.RunSilent, ""
 	}
-	batch.Writes = append(batch.Writes, messages.Reports.Delete(report.Key()))
 	a.record(batch, run)
 }
 
 func (a *triggerActor) record(batch *messages.Batch, run messages.Run) {
-	a.state.Running, a.state.Failing = nil, run.Outcome == messages.RunFailed
+	a.state.Running, a.state.Retries, a.state.Resting = nil, 0, time.Time{}
+	if run.Outcome != messages.RunFailed {
+		a.state.Told = time.Time{}
+	} else if a.state.Resting = run.Ended.Add(restAfterFailure); run.Ended.Sub(a.state.Told) > tellAgainAfter {
+		a.state.Told = run.Ended
+		cfg := a.config()
+		to, _ := reportsTo(cfg, &a.job)
+		if standing := gate.Audience(cfg, to); standing.Role != messages.Owner || !run.Label.Level.FlowsTo(standing.Clearance) {
+			to = gate.OwnersChat(cfg, run.Label.Level)
+		}
+		a.tell(batch, to, &run, fmt.Sprintf("The background run of %s failed: %s", a.name, cmp.Or(run.Text, "it was stopped.")))
+	}
 	run.Text = strings.ToValidUTF8(run.Text[:min(len(run.Text), keptText)], "")
 	batch.Writes = append(batch.Writes, messages.Runs.Put(a.name+"/"+messages.Ordinal(messages.NextSeq(run.Ended)), run).For(historyLasts))
 	batch.Events = append(batch.Events, messages.RunEnded{Run: run})
+}
+
+func (a *triggerActor) tell(batch *messages.Batch, to messages.Audience, run *messages.Run, text string) {
+	out := messages.Notice(to, cmp.Or(a.config().Channels[to.Channel].Agent, run.Agent), text, time.Now())
+	out.Label = run.Label
+	batch.Post(out)
 }

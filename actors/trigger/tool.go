@@ -42,7 +42,9 @@ func (t *Triggers) Tool() messages.Tool {
 				return reading(level, func() (messages.Result, error) { return t.listFor(caller, level) }), nil
 			case "history":
 				plan := reading(level, func() (messages.Result, error) { return t.historyFor(caller, args.Job, level) })
-				plan.Access.Needs = messages.Owner
+				if plan.Access.Needs = messages.Owner; caller.Audience.Group {
+					plan.Access.Closed = "the history of runs is not shown in a group."
+				}
 				return plan, nil
 			}
 			return messages.Plan{}, fmt.Errorf("the action %q is not create, list, delete or history", args.Action)
@@ -89,10 +91,10 @@ func (t *Triggers) planCreate(caller messages.Caller, args cronArgs) (plan messa
 	return plan, nil
 }
 
-// visibleTo picks the owner's jobs for the owner, and a conversation's own for anyone.
+// visibleTo picks the owner's jobs for the owner in private, and a conversation's own for anyone.
 func visibleTo(caller messages.Caller, level messages.Level) func(*messages.Job) bool {
 	return func(job *messages.Job) bool {
-		mine := job.To == caller.Audience && job.Role == caller.Role || caller.Role == messages.Owner && cmp.Or(job.Role, messages.Owner) == messages.Owner
+		mine := job.To == caller.Audience && job.Role == caller.Role || caller.Role == messages.Owner && !caller.Audience.Group && cmp.Or(job.Role, messages.Owner) == messages.Owner
 		return mine && cmp.Or(job.Agent, caller.Agent) == caller.Agent && job.Label.Level <= level
 	}
 }

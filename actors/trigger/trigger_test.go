@@ -49,7 +49,9 @@ func (r *rig) Complete(ctx context.Context, call router.Call) (messages.ModelRep
 	case <-ctx.Done():
 		return messages.ModelReply{}, ctx.Err()
 	}
-	if task := call.Request.History[0].Text; task != "fail" {
+	if task := call.Request.History[0].Text; task == "flaky" && len(call.Request.History) < 3 {
+		return messages.ModelReply{}, &messages.ModelError{Fault: messages.ServerError}
+	} else if task != "fail" {
 		return messages.ModelReply{Text: task, Usage: messages.Usage{Input: 7}}, nil
 	}
 	return messages.ModelReply{}, errors.New("no luck")
@@ -256,6 +258,22 @@ func TestRunsNeverOverlapAndOneSurvivesARestart(t *testing.T) {
 		r.pass(25 * time.Minute)
 		if len(r.runs) != 2 || len(r.posts) != 2 || r.runs[1].Started.Before(r.runs[0].Ended) {
 			t.Errorf("%d posts from %+v", len(r.posts), r.runs)
+		}
+	})
+}
+
+func TestARunCarriesOnAfterAnOutageEvenIfItsJobIsDeleted(t *testing.T) {
+	onRig(t, "UTC", nil, func(t *testing.T, r *rig) {
+		job, err := r.Add(t.Context(), messages.Job{Expression: "0 * * * *", Task: "flaky"})
+		r.check(err)
+		r.pass(time.Hour + 2*time.Minute)
+		_, err = r.Delete(t.Context(), messages.JobRef{ID: job.ID})
+		r.check(err)
+		jobs, _ := r.List(t.Context(), messages.None{})
+		r.outage(time.Minute)
+		r.pass(3 * time.Hour)
+		if len(jobs) != 0 || len(r.runs) != 1 || r.runs[0].Outcome != messages.RunReported || len(r.posts) != 1 || r.count.Load() != 0 {
+			t.Errorf("jobs %+v, runs %+v, posts %+v", jobs, r.runs, r.posts)
 		}
 	})
 }
