@@ -14,7 +14,7 @@ func (d *daemon) commandTools(cfg *config.Config, fileTools *files.Files) []mess
 	if err := sandbox.Check(); err != nil {
 		d.tree.Publish(messages.Health{
 			Name: "sandbox", Condition: messages.Down, Cause: "run_command is off: " + err.Error(),
-			Advice: "It needs macOS, or Linux 6.2 or later with Landlock and seccomp switched on. All else works without it.",
+			Advice: "It needs macOS, or Linux 6.2 or later with Landlock, seccomp and user namespaces allowed: see docs/commands.md. All else works without it.",
 		})
 		return nil
 	}

@@ -138,9 +138,6 @@ func (d *daemon) start(cfg *config.Config) error {
 	d.triggers = trigger.New(d.tree, d.store, d.sessions, d.config, func() (string, error) { return d.shelf.Read(d.dir.Join("TRIGGER.md")) })
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
-	if err := d.apply(cfg); err != nil {
-		return err
-	}
 	measured := metrics.New(d.load)
 	d.tree.Subscribe(func(event messages.Event) {
 		d.audit.Observe(event)
@@ -153,6 +150,9 @@ func (d *daemon) start(cfg *config.Config) error {
 		d.health.observe(event)
 		logEvent(d.log.Logger(), event)
 	})
+	if err := d.apply(cfg); err != nil {
+		return err
+	}
 	d.mcp.Run(cfg.MCP) // first, so that a resumed turn waits for its tools
 	d.sessions.Start()
 	if err := cmp.Or(d.teams.Start(), d.triggers.Start()); err != nil {
