@@ -28,13 +28,39 @@ func ParseCron(expression, zone string, fallback *time.Location) (Cron, error) {
 	}
 	fields, err := gronx.Segments(c.expression) // with seconds first
 	named := strings.HasPrefix(c.expression, "@")
-	if err != nil || !named && len(strings.Fields(c.expression)) != 5 || fields[0] != "0" || !gronx.IsValid(c.expression) {
+	if err != nil || !named && len(strings.Fields(c.expression)) != 5 || fields[0] != "0" || !mend(fields[1:]) {
 		return c, fmt.Errorf(`%q is not a cron expression: give five fields, minute hour day month weekday, such as "0 7 * * 1-5"`, expression)
 	}
+	c.expression = strings.Join(fields[1:], " ")
 	if c.hourly = strings.HasPrefix(fields[2], "*"); c.Next(time.Now()).IsZero() {
 		return c, fmt.Errorf("%q names no day that exists", expression)
 	}
 	return c, nil
+}
+
+// mend respells five fields where gronx reads them otherwise than cron does,
+// and reports whether they are valid. It checks the items of a list one by
+// one, since gronx stops at the first that matches the present moment.
+func mend(fields []string) bool {
+	const weekday = 4
+	for i, field := range fields {
+		items := strings.Split(field, ",")
+		for j, item := range items {
+			span, _, _ := strings.Cut(item, "/")
+			if i == weekday && span != "0-0" && strings.HasSuffix(span, "-0") { // as in FRI-SUN
+				items[j] = strings.Replace(item, "-0", "-7", 1)
+			}
+			alone := []string{"*", "*", "*", "*", "*"}
+			alone[i] = items[j]
+			if strings.Count(item, "-") > 1 || strings.Count(item, "/") > 1 || !gronx.IsValid(strings.Join(alone, " ")) {
+				return false
+			}
+		}
+		if fields[i] = strings.Join(items, ","); items[0] == "*" {
+			fields[i] = "*"
+		}
+	}
+	return true
 }
 
 // Next is the first due time after a moment, or zero if there is none. A time
