@@ -32,6 +32,7 @@ import (
 	"triggerfish/adapters/store"
 	"triggerfish/adapters/tool/mcp"
 	"triggerfish/adapters/tool/memory"
+	"triggerfish/adapters/webhook"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -160,7 +161,7 @@ func (d *daemon) start(cfg *config.Config) error {
 	}
 	d.channels.Run(cfg.Channels)
 	d.handleCalls()
-	d.gateway.Serve(d.sessions, measured.Handler())
+	d.gateway.Serve(d.sessions, measured.Handler(), webhook.Handler(d.config, d.triggers.Deliver, d.log.Logger()))
 	d.log.Logger().Info("started", "version", messages.Version, "gateway", d.gateway.Addr(), "model", cfg.Models.Primary.String())
 	return nil
 }

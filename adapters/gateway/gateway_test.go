@@ -93,7 +93,7 @@ func serve(t testing.TB, e *echo) *echo {
 	e.delivered = make(chan string, 16)
 	e.Server, err = Listen(config.Dir(t.TempDir()), config.Listener{Host: "127.0.0.1"}, slog.New(slog.DiscardHandler))
 	check(t, err)
-	e.Serve(e, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	e.Serve(e, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), http.NotFoundHandler())
 	t.Cleanup(func() { check(t, e.Close(context.Background())) })
 	return e
 }

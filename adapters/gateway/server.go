@@ -1,5 +1,5 @@
 // Package gateway is the daemon's door for its owner's programs: /chat and
-// /rpc over WebSocket, /metrics and /healthz over plain HTTP.
+// /rpc over WebSocket, /metrics and /healthz over plain HTTP. Webhooks share its port.
 package gateway
 
 import (
@@ -87,14 +87,17 @@ func (s *Server) Addr() string { return s.addr }
 func (s *Server) Tokens() []string { return []string{s.guard.gatewayToken, s.guard.metricsToken} }
 
 // Serve starts answering, and returns at once.
-func (s *Server) Serve(chats Chats, metrics http.Handler) {
+func (s *Server) Serve(chats Chats, metrics, webhooks http.Handler) {
 	s.chats = chats
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.Handle("GET /metrics", bearing(metrics.ServeHTTP, s.Tokens()...))
 	mux.Handle("GET /chat", bearing(s.serveChat, s.guard.gatewayToken))
 	mux.Handle("GET /rpc", bearing(s.serveRPC, s.guard.gatewayToken))
-	s.http.Handler = s.guard.local(mux)
+	door := http.NewServeMux()
+	door.Handle("/", s.guard.local(mux))
+	door.Handle("/webhooks/", webhooks) // signed, and sent through proxies under any name
+	s.http.Handler = door
 	go func() {
 		if err := s.http.Serve(s.listener); s.closing.Err() == nil {
 			s.log.Error("the gateway stopped listening", "error", err)

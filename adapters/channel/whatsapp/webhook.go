@@ -3,8 +3,6 @@ package whatsapp
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +15,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"triggerfish/adapters/webhook"
 	"triggerfish/messages"
 )
 
@@ -103,9 +102,7 @@ func (n *Number) receive(w http.ResponseWriter, r *http.Request, port messages.P
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return http.StatusRequestEntityTooLarge
 	}
-	mac := hmac.New(sha256.New, []byte(n.link.AppSecret))
-	mac.Write(body)
-	if !hmac.Equal([]byte(signature), []byte("sha256="+hex.EncodeToString(mac.Sum(nil)))) {
+	if _, genuine := webhook.Verify(n.link.AppSecret, signature, body); !genuine {
 		return http.StatusUnauthorized
 	}
 	var posted notification
