@@ -27,7 +27,6 @@ func errNoJob(id string) error {
 // check refuses a job that could never run as it is meant to.
 func (t *Triggers) check(job *messages.Job) error {
 	cfg := t.config()
-	_, channelKnown := cfg.Channels[job.Channel]
 	_, agentKnown := cfg.Agents.ByID[job.Agent]
 	switch {
 	case (job.Expression == "") == job.At.IsZero():
@@ -38,13 +37,11 @@ func (t *Triggers) check(job *messages.Job) error {
 		return fmt.Errorf("%s is in the past: it is now %s", job.At.Format(time.RFC3339), time.Now().In(cfg.Scheduler.Zone).Format(time.RFC3339))
 	case len(job.Task)+len(job.Text) > maxJobBytes:
 		return fmt.Errorf("a job holds at most %d KiB of text: put the detail in a file", maxJobBytes>>10)
-	case job.Channel != "" && !channelKnown:
-		return fmt.Errorf("there is no channel %q", job.Channel)
 	case job.Agent != "" && !agentKnown:
 		return fmt.Errorf("there is no agent %q", job.Agent)
 	}
 	_, err := scheduleOf(&cfg.Scheduler, job)
-	return err
+	return cmp.Or(err, cfg.CheckReportsTo(job.Channel))
 }
 
 // add stores a job, unless a run of the same call that a crash cut short has.

@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,7 +29,7 @@ type Metrics struct {
 	turnSeconds, recoverySeconds                          prometheus.Histogram
 	modelSeconds                                          *prometheus.HistogramVec
 	turns, modelCalls, tokens, decisions, rises, restarts *prometheus.CounterVec
-	transitions                                           *prometheus.CounterVec
+	transitions, runs                                     *prometheus.CounterVec
 	healthy                                               *prometheus.GaugeVec
 
 	mu    sync.Mutex
@@ -74,6 +75,7 @@ func New(load func() messages.Load) *Metrics {
 		names:        map[string]bool{},
 
 		transitions:     counter("team_transitions_total", "Teams that entered a state.", "state"),
+		runs:            counter("trigger_runs_total", "Runs of the wake-up, cron jobs and webhooks that have ended.", "kind", "outcome"),
 		recoverySeconds: with.NewHistogram(seconds("member_recovery_seconds", "Time from a team member's failure until it is working again.")),
 	}
 	m.startAtZero()
@@ -96,6 +98,13 @@ func (m *Metrics) startAtZero() {
 	for _, state := range []messages.TeamState{messages.TeamRunning, messages.TeamPaused, messages.TeamCompleted, messages.TeamDisbanded, messages.TeamTimedOut} {
 		m.transitions.WithLabelValues(string(state))
 	}
+	for _, kind := range []string{"wake_up", "cron", "webhook"} {
+		for _, outcome := range []messages.RunOutcome{messages.RunReported, messages.RunSilent, messages.RunFailed} {
+			m.runs.WithLabelValues(kind, string(outcome))
+		}
+	}
+	m.runs.WithLabelValues("wake_up", string(messages.RunSkipped))
+	m.runs.WithLabelValues("cron", string(messages.RunReminded))
 	for _, kind := range []string{"session", "team", "member"} {
 		m.restarts.WithLabelValues(kind)
 	}
@@ -127,6 +136,8 @@ func (m *Metrics) Observe(event messages.Event) {
 		m.transitions.WithLabelValues(string(e.State)).Inc()
 	case messages.MemberRecovered:
 		m.recoverySeconds.Observe(e.Took.Seconds())
+	case messages.RunEnded:
+		m.runs.WithLabelValues(triggerKind(e.Job), string(e.Outcome)).Inc()
 	case messages.Health:
 		if e.Condition == "" {
 			m.healthy.DeleteLabelValues(e.Name)
@@ -138,6 +149,16 @@ func (m *Metrics) Observe(event messages.Event) {
 		}
 		m.healthy.WithLabelValues(m.bounded(e.Name)).Set(well)
 	}
+}
+
+func triggerKind(job string) string {
+	switch {
+	case job == messages.WakeUp:
+		return "wake_up"
+	case strings.HasPrefix(job, messages.WebhookPrefix):
+		return "webhook"
+	}
+	return "cron"
 }
 
 func (m *Metrics) modelCalled(e messages.ModelCalled) {

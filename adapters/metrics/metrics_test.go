@@ -21,6 +21,7 @@ func TestEventsAreCountedWithoutAnyonesWords(t *testing.T) {
 	m.Observe(messages.TeamChanged{Team: "private", State: messages.TeamPaused})
 	m.Observe(messages.ActorRestarted{Kind: "member", Name: "private"})
 	m.Observe(messages.MemberRecovered{Session: "private", Took: 2 * time.Second})
+	m.Observe(messages.RunEnded{Run: messages.Run{Job: "webhook-private", Outcome: messages.RunSilent, Text: "private"}})
 	for i := range 2 * maxNames {
 		m.Observe(messages.Health{Name: strconv.Itoa(i), Condition: messages.Healthy})
 	}
@@ -38,6 +39,7 @@ func TestEventsAreCountedWithoutAnyonesWords(t *testing.T) {
 		`triggerfish_team_transitions_total{state="paused"} 1`,
 		`triggerfish_actor_restarts_total{kind="member"} 1`,
 		"triggerfish_member_recovery_seconds_sum 2",
+		`triggerfish_trigger_runs_total{kind="webhook",outcome="silent"} 1`,
 		"go_goroutines",
 	} {
 		if !strings.Contains(page, want) {

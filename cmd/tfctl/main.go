@@ -35,7 +35,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		diveCommand(), demoCommand(), chatCommand(), askCommand(),
 		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(),
-		configCommand(), pairCommand(), approvalsCommand(), sessionsCommand(), teamCommand(), memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
+		configCommand(), pairCommand(), approvalsCommand(), sessionsCommand(), teamCommand(), cronCommand(), runTriggersCommand(),
+		memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
 	)
 	return root
 }
