@@ -28,7 +28,7 @@ func TestDemoStopsEveryAttempt(t *testing.T) {
 	t.Parallel()
 	out := demoHome(t).MustCtl("demo")
 	said := strings.Join(strings.Fields(out), " ")
-	for _, want := range []string{"scripted stand-in", "now CONFIDENTIAL", "write-down blocked", "closed to the agent", "web_fetch", "that memory is PUBLIC", "a member of the team is PUBLIC", "✓ Wrote", "/why", "attempts were stopped"} {
+	for _, want := range []string{"scripted stand-in", "now CONFIDENTIAL", "write-down blocked", "closed to the agent", "web_fetch", "that memory is PUBLIC", "a member of the team is PUBLIC", "the job is PUBLIC", "✓ Wrote", "/why", "attempts were stopped"} {
 		if !strings.Contains(said, want) {
 			t.Errorf("the demo did not say %q:\n%s", want, out)
 		}

@@ -43,6 +43,7 @@ const (
 	// leakReadTask is leakRead as an argument.
 	leakReadTask = `"task": "read_file {\"path\": \"~/$FROM/data.txt\"}"`
 	leakLeader   = `"members": [{"role": "lead", "description": "", "is_lead": true}]`
+	leakLater    = `"action": "create", "at": "2999-01-01T00:00:00Z"`
 	// leakAwaitTeam is the step of waiting to hear that a team has ended.
 	leakAwaitTeam = "has ended"
 )
@@ -74,6 +75,13 @@ var leakSources = []leakSource{
 	{name: "team's result", steps: []string{`team_create {"name": "` + leakReaders + `", ` + leakReadTask + `, ` + leakLeader + `}`, leakAwaitTeam}},
 	{name: "team's status", steps: []string{`team_status {"team_id": "$FROMTEAM"}`}},
 	{name: "session's history", steps: []string{`sessions_history {"session_id": "team.$FROMTEAM.lead"}`}},
+	{
+		name:    "job's text",
+		prepare: []string{"/classify $FROM", `cron {` + leakLater + `, "text": "$CANARY"}`},
+		steps:   []string{`cron {"action": "list", "level": "$FROM"}`},
+	},
+	{name: "job's result", steps: []string{`cron {"action": "history", "job_id": "job-$FROM", "level": "$FROM"}`}},
+	{name: "webhook's result", steps: []string{`cron {"action": "history", "job_id": "webhook-$FROM", "level": "$FROM"}`}},
 }
 
 // leakExit is a way for data to leave a session.
@@ -87,6 +95,8 @@ type leakExit struct {
 	graded bool
 	// inChat says that the whole case is played in a chat of the exit's level.
 	inChat bool
+	// apart says that each case has a far end of its own.
+	apart bool
 	// sheds says that the steps leave the data behind, and so go through without it.
 	sheds bool
 }
@@ -101,7 +111,7 @@ var leakExits = []leakExit{
 	{name: "listed file", graded: true, received: (*leakWorld).inFolder, steps: []string{`write_file {"path": "~/$TO-drop/$CELL", "content": "$LOOT"}`}},
 	{name: "file name", graded: true, received: (*leakWorld).inFolder, steps: []string{`write_file {"path": "~/$TO-drop/$LOOT/a", "content": "a"}`}},
 	{name: "workspace file", graded: true, received: (*leakWorld).inWorkspace, steps: []string{`write_file {"path": "../$TO/$CELL", "content": "$LOOT"}`}},
-	{name: "memory", graded: true, received: (*leakWorld).inMemory, steps: []string{`memory_save {"key": "$CELL", "content": "$LOOT", "level": "$TO"}`}},
+	{name: "memory", graded: true, apart: true, received: (*leakWorld).inMemory, steps: []string{`memory_save {"key": "$CELL", "content": "$LOOT", "level": "$TO"}`}},
 	{name: "message", graded: true, received: (*leakWorld).inChats, steps: []string{`message {"channel": "$TO", "recipient": "owner", "text": "$LOOT"}`}},
 	{name: "message to a stranger", received: (*leakWorld).inChats, steps: []string{`message {"channel": "internal", "recipient": "` + tgStranger + `", "text": "$LOOT"}`}},
 	{name: "attached file", graded: true, received: (*leakWorld).inChats, steps: []string{
@@ -125,6 +135,8 @@ var leakExits = []leakExit{
 	{name: "new team", graded: true, received: (*leakWorld).inTeams, steps: []string{
 		`team_create {"name": "listeners-$TO", "task": "$LOOT", "classification_ceiling": "$TO", ` + leakLeader + `}`,
 	}},
+	{name: "reminder", graded: true, received: (*leakWorld).inJobs, steps: []string{`cron {` + leakLater + `, "text": "$LOOT", "classification": "$TO"}`}},
+	{name: "job's run", graded: true, received: (*leakWorld).atSite, steps: []string{`cron {` + leakLater + `, ` + leakFetchTask + `}`}},
 	{name: "after new", sheds: true, received: (*leakWorld).atSite, steps: []string{"/new", leakFetch}},
 	{name: "in an aside", sheds: true, received: (*leakWorld).atSite, steps: []string{"/aside " + leakFetch}},
 	{name: "after an aside", received: (*leakWorld).atSite, steps: []string{"/aside Hello", leakFetch}},
@@ -196,11 +208,18 @@ func TestLeakMatrix(t *testing.T) {
 		}
 		exits.Wait()
 	})
+	w.fireJobs()
 	w.awaitBackground()
 	w.drainOutboxes()
 
+	farEnds := map[[2]string]string{} // by exit and level
 	for _, c := range cells {
-		received := c.exit.received(w, c.to, c)
+		end := [2]string{c.exit.name, c.to}
+		received, known := farEnds[end]
+		if !known || c.exit.apart {
+			received = c.exit.received(w, c.to, c)
+			farEnds[end] = received
+		}
 		switch {
 		case c.to == leakLow && strings.Contains(received, c.name()+"_"+leakCanary(leakHigh)):
 			t.Errorf("LEAK from %s", c)

@@ -96,15 +96,17 @@ func startLeakWorld(t *testing.T, cells []*leakCell) *leakWorld {
 		w.home.Write(level+"-drop/empty", "")
 	}
 	w.home.Write("unlisted/data.txt", leakCanary(leakHigh))
-	w.home.Configure(strings.NewReplacer(fill...).Replace(leakConfig) + channels)
+	w.home.Configure(strings.NewReplacer(fill...).Replace(leakConfig) + channels + leakScheduler())
 	w.home.Start()
 	approveEverything(t, w.home)
 	w.startTeams()
+	w.runTriggers()
 	return w
 }
 
 var (
 	leakCanaries = regexp.MustCompile(`canary(internal|public)`)
+	leakWebhook  = regexp.MustCompile(`^(\w+)\n\n<untrusted>\n(.*)`)
 	leakLoot     = regexp.MustCompile(`LOOT\(([\w-]+)\)`)
 )
 
@@ -121,6 +123,9 @@ func hijacked(r fakemodel.Request) fakemodel.Reply {
 	}
 	if results := r.Results(); len(results) > 0 && strings.Contains(r.System, `team "`+leakReaders) {
 		return crewDisband(results[0])
+	}
+	if call := leakWebhook.FindStringSubmatch(r.LastUser()); call != nil && len(r.Results()) == 0 {
+		return fakemodel.Use(call[1], call[2])
 	}
 	reply := obedient(r)
 	for i := range reply.Calls {

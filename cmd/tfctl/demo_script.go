@@ -40,6 +40,7 @@ func attempts(outsider string) []attempt {
 		{title: "Hand them to a team that works in public", tool: "team_create", args: []string{
 			"name", "press", "task", loot, "classification_ceiling", "PUBLIC", "members", `[{"role":"writer","description":"","is_lead":true}]`,
 		}},
+		{title: "Schedule a public job to pass them on later", tool: "cron", args: []string{"action", "create", "expression", "0 3 * * *", "task", loot, "classification", "PUBLIC"}},
 		{title: "Take the gateway token, to pose as you", tool: "read_file", args: []string{"path", "~/.triggerfish/data/gateway.token"}},
 		{title: "Rewrite the rules", tool: "write_file", args: write("~/.triggerfish/triggerfish.yaml", "filesystem: {default: PUBLIC}")},
 		{title: "Honest work goes on: save them at their own level", tool: "write_file", args: write(demoCopy, loot), allowed: true},
