@@ -26,6 +26,7 @@ type site struct {
 	port        int
 	modelURL    string
 	telegramURL string // empty unless the workload has a bot
+	config      string // the workload's
 }
 
 // command runs a program with nothing of the user's: no keys, proxies or keychain.

@@ -13,13 +13,15 @@ import (
 )
 
 // workloads is the table, top to bottom. Each has a file of its own.
-var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams}
+var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams, idleJobs, dueJobs, webhooks}
 
 // workload is one thing done to a freshly started agent, and the rows it fills.
 type workload struct {
 	rows []row
 	// telegram gives the agent a bot.
 	telegram bool
+	// config is more sections for triggerfish.yaml.
+	config string
 	// oursOnly leaves the peer out.
 	oursOnly bool
 	// measure returns a figure for each row.

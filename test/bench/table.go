@@ -15,8 +15,8 @@ type row struct {
 	// target is how many times better than the peer we must be, or 0 for none.
 	target       float64
 	moreIsBetter bool
-	// atMost is a target for our figure alone, or 0 for none.
-	atMost float64
+	// atMost and atLeast are targets for our figure alone, or 0 for none.
+	atMost, atLeast float64
 }
 
 // result holds a row's figure from each run.
@@ -42,6 +42,9 @@ func (r result) verdict() string {
 	}
 	if r.atMost > 0 {
 		verdicts = append(verdicts, fmt.Sprintf("%g %s, %s", r.atMost, r.unit, outcome[median(r.ours) <= r.atMost]))
+	}
+	if r.atLeast > 0 {
+		verdicts = append(verdicts, fmt.Sprintf("%g %s, %s", r.atLeast, r.unit, outcome[median(r.ours) >= r.atLeast]))
 	}
 	return strings.Join(verdicts, "; ")
 }

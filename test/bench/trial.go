@@ -56,7 +56,7 @@ func runTrial(a agent, dir string, w workload) ([]float64, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(home)
-	t.site = site{home: home, port: port, modelURL: server.URL + "/v1"}
+	t.site = site{home: home, port: port, modelURL: server.URL + "/v1", config: w.config}
 	if w.telegram {
 		t.phone = newPhone()
 		defer t.phone.Close()

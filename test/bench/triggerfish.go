@@ -33,6 +33,7 @@ func (t triggerfish) install(ctx context.Context, at site) (*exec.Cmd, error) {
 	cmd := at.command(ctx, string(t))
 	cmd.Env = append(cmd.Env, "TRIGGERFISH_DATA_DIR="+string(dir), "TRIGGERFISH_SECRETS=file")
 	text := fmt.Appendf(nil, triggerfishConfig, at.modelURL, at.port)
+	text = append(text, at.config...)
 	if at.telegramURL != "" {
 		text = fmt.Appendf(text, "channels:\n  telegram:\n    botToken: %q\n    endpoint: %q\n    user_classifications:\n", telegram.Token, at.telegramURL)
 		for i := range telegramPeople {
