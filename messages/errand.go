@@ -86,6 +86,10 @@ func (c Caller) Delegate(id SessionID, ceiling Level, errand Errand, now time.Ti
 	if errand.Tools == nil {
 		errand.Tools = c.Errand.Tools
 	}
+	for _, skill := range c.Skills {
+		skill.Entry = 0
+		s.Skills = append(s.Skills, skill)
+	}
 	s.Errand = errand
 	return s
 }

@@ -29,8 +29,9 @@ type Job struct {
 	Channel string   `json:"channel,omitzero"`
 	To      Audience `json:"to,omitzero"`
 	// Role is that of To when the job was made, and Tools the most that its maker had.
-	Role  Role     `json:"role,omitzero"`
-	Tools []string `json:"tools,omitzero"`
+	Role   Role     `json:"role,omitzero"`
+	Tools  []string `json:"tools,omitzero"`
+	Skills []Skill  `json:"skills,omitzero"` // that its maker was held to
 	// DailyTokens is a budget of its own, or zero.
 	DailyTokens int64 `json:"daily_tokens,omitzero"`
 }

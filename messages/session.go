@@ -1,6 +1,9 @@
 package messages
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // SessionID names a session. It never holds a slash.
 type SessionID string
@@ -25,6 +28,7 @@ type Session struct {
 	// Generation counts the sessions that the conversation had before this one.
 	Generation int `json:"generation,omitzero"`
 
+	Skills  []Skill `json:"skills,omitzero"` // in the order read
 	Summary Summary `json:"summary,omitzero"`
 	// Outer is the session to go back to when this one, an /aside, has answered.
 	Outer *Session `json:"outer,omitzero"`
@@ -131,6 +135,7 @@ func (s Session) AsOf(mark Mark) Session {
 			s.Spans = append(s.Spans, Span{span.From, min(span.To, mark.Next)})
 		}
 	}
+	s.Skills = slices.DeleteFunc(slices.Clone(s.Skills), func(skill Skill) bool { return skill.Entry > s.Len() })
 	return s
 }
 

@@ -39,6 +39,9 @@ type Caller struct {
 	Label    Label
 	Errand   Errand
 	Hops     int // of the message that it is answering
+	Skills   []Skill
+	// Has reports whether the session is offered a tool that matches a pattern.
+	Has func(pattern string) bool
 	// Step is the number that the call's result will have in the transcript.
 	Step uint64
 	// Judge is for Run. It asks the gate about something that only running shows,
@@ -82,6 +85,10 @@ type Access struct {
 	// allow_untrusted can give in advance for targets that match On.
 	Acts bool
 	On   string
+	// Host is the host that the call reaches over the network, if one.
+	Host string
+	// Skill is the skill that the call reads from.
+	Skill *Skill
 	// URL is an address that the call fetches. That acts, unless it was cited.
 	URL string
 	// AlwaysAsks says that any session needs the owner's yes, each time.
@@ -106,6 +113,8 @@ type Result struct {
 	Label Label
 	// Citable says that Text is an outsider's, and echoes none of the arguments.
 	Citable bool
+	// Activates says that Text is the instructions of Access.Skill.
+	Activates bool
 	// Final, if set, ends the turn with these words as the errand's result.
 	Final *string
 	// Send is a message for the call's Exit. It goes into the outbox in the

@@ -12,6 +12,7 @@ import (
 type Subject struct {
 	messages.Standing
 	Label    messages.Label
+	Skills   []messages.Skill
 	RaisedBy string // what brought the label to its level
 }
 

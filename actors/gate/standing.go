@@ -37,7 +37,7 @@ func Of(cfg *config.Config, s *messages.Session) Subject {
 	standing := Audience(cfg, s.Audience)
 	standing.Clearance = min(standing.Clearance, cfg.Agents.ByID[s.Agent].Ceiling, s.Ceiling)
 	rise, _ := s.LastLevelRise()
-	return Subject{Standing: standing, Label: s.Label, RaisedBy: rise.Cause}
+	return Subject{Standing: standing, Label: s.Label, Skills: s.Skills, RaisedBy: rise.Cause}
 }
 
 // Send checks a message once more as it leaves the outbox, since the config

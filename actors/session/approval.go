@@ -61,7 +61,7 @@ func (in foreseen) apply(s *state) {
 	s.working = false
 	approval := messages.Approval{ID: in.id, Session: s.record.ID, Label: s.record.Label, Asked: s.now, Expires: s.now.Add(approvalLasts)}
 	for i, call := range in.calls { // by its turn, any earlier result may have brought the mark
-		if access := in.access[i]; i == 0 || gate.Call(s.subject(), access).Allowed() && s.asks(call, access, messages.Label{Untrusted: true}) {
+		if access := in.access[i]; i == 0 || gate.Tool(s.subject(), call.Name, access).Allowed() && s.asks(call, access, messages.Label{Untrusted: true}) {
 			approval.Calls = append(approval.Calls, messages.AskedCall{ToolCall: call, Target: access.Target, On: access.On})
 			approval.Label.Level = max(approval.Label.Level, access.Reads.Level) // where a link leads is data
 		}

@@ -19,7 +19,7 @@ func (in planned) apply(s *state) {
 		return
 	}
 	access := in.plan.Access
-	decision := gate.Call(s.subject(), access)
+	decision := gate.Tool(s.subject(), s.currentCall().Name, access)
 	if decision.Allowed() && s.asks(s.currentCall(), access, s.record.Label) {
 		decision = s.ownersWord(access)
 	}
@@ -48,6 +48,9 @@ func (in ran) apply(s *state) {
 	if out := in.result.Send; out != nil {
 		out.Label = s.record.Label
 		s.post(*out)
+	}
+	if in.result.Activates && in.err == nil {
+		s.activate(*access.Skill)
 	}
 	s.record.Turn.LastTool = s.currentCall().Name
 	_, blocked := errors.AsType[messages.Blocked](in.err)

@@ -92,7 +92,7 @@ func (s *state) compact(cut, roomTokens int) bool {
 	if cut <= s.summaries() {
 		return false
 	}
-	s.work(summarise{slices.Clip(s.history[:cut]), roomTokens * bytesPerToken})
+	s.work(summarise{slices.Clip(s.shownHistory()[:cut]), roomTokens * bytesPerToken})
 	return true
 }
 

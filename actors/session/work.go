@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"triggerfish/actors/gate"
 	"triggerfish/actors/router"
 	"triggerfish/actors/supervise"
+	"triggerfish/config"
 	"triggerfish/messages"
 )
 
@@ -54,12 +56,16 @@ func (s *state) accounts() []messages.Account {
 }
 
 func (callModel) carryOut(a *sessionActor) {
-	world, caller, call := a.state.world, a.state.caller(), a.state.modelCall(a.state.history)
+	world, caller, call := a.state.world, a.state.caller(), a.state.modelCall(a.state.shownHistory())
+	record := a.state.record
+	record.Spans = slices.Clone(record.Spans)
 	a.start(func(ctx context.Context) input {
-		var err error
-		if call.Request.System, err = world.systemPrompt(caller); err != nil {
+		system, err := world.systemPrompt(caller)
+		skills, skillsErr := summarisedSkills(a.store, &record)
+		if err := cmp.Or(err, skillsErr); err != nil {
 			return replied{err: err}
 		}
+		call.Request.System = system + skills
 		for _, tool := range world.offered(caller) {
 			call.Request.Tools = append(call.Request.Tools, tool.Spec)
 		}
@@ -93,7 +99,7 @@ func (e recall) carryOut(a *sessionActor) {
 func (e planCall) carryOut(a *sessionActor) {
 	world, caller, subject := a.state.world, a.state.caller(), a.state.subject()
 	caller.Judge = func(access messages.Access) error {
-		decision := gate.Call(subject, access)
+		decision := gate.Tool(subject, e.call.Name, access)
 		a.tree.Publish(decisionOn(caller, e.call.Name, access, decision))
 		if !decision.Allowed() {
 			return messages.Blocked(decision.Reason)
@@ -122,7 +128,11 @@ func (e foresee) carryOut(a *sessionActor) {
 func (w *World) plan(ctx context.Context, caller messages.Caller, call messages.ToolCall) (messages.Plan, error) {
 	floor := messages.Label{Level: w.Config.Policy.Floor(call.Name)}
 	caller.Label = caller.Label.Join(floor)
-	for _, tool := range w.offered(caller) {
+	offered := w.offered(caller)
+	caller.Has = func(pattern string) bool {
+		return slices.ContainsFunc(offered, func(tool messages.Tool) bool { return config.ToolChoice{Only: []string{pattern}}.Has(tool.Spec.Name) })
+	}
+	for _, tool := range offered {
 		if tool.Spec.Name == call.Name {
 			plan, err := tool.Plan(ctx, caller, call.Args)
 			if plan.Access.Reads.Level.Valid() {

@@ -49,7 +49,7 @@ func (a *triggerActor) fire(batch *messages.Batch, due time.Time, quoted string)
 	cfg, job, now := a.config(), &a.job, time.Now()
 	to, agent := reportsTo(cfg, job)
 	run := messages.Run{Job: job.ID, Agent: agent, Due: due, Started: now, Label: job.Label.Join(messages.Label{Level: messages.Public})}
-	maker := messages.Caller{Standing: gate.Audience(cfg, to), Session: messages.SessionID(job.ID), Agent: agent, Audience: to, Label: run.Label}
+	maker := messages.Caller{Standing: gate.Audience(cfg, to), Session: messages.SessionID(job.ID), Agent: agent, Audience: to, Label: run.Label, Skills: job.Skills}
 	maker.Clearance = min(maker.Clearance, cfg.Agents.ByID[agent].Ceiling, cfg.Agents.ByID[cmp.Or(cfg.Channels[to.Channel].Agent, agent)].Ceiling)
 	task, err := job.Task, error(nil)
 	if job.ID == messages.WakeUp {

@@ -61,7 +61,7 @@ func reading(level messages.Level, read func() (messages.Result, error)) message
 func (t *Triggers) planCreate(caller messages.Caller, args cronArgs) (plan messages.Plan, err error) {
 	job := messages.Job{
 		ID: caller.CallName(), Expression: args.Expression, Zone: args.Zone, Task: args.Task, Text: args.Text,
-		Agent: caller.Agent, Label: caller.Label, To: caller.Audience, Role: caller.Role, Tools: caller.Errand.Tools,
+		Agent: caller.Agent, Label: caller.Label, To: caller.Audience, Role: caller.Role, Tools: caller.Errand.Tools, Skills: caller.Skills,
 		Ceiling: cmp.Or(args.Ceiling, min(max(messages.Internal, caller.Label.Level), caller.Clearance)),
 	}
 	if args.At != "" {

@@ -33,7 +33,7 @@ func Tools(cfg config.Web) []messages.Tool {
 // exchange declares sending a request to a host and reading its answer.
 func exchange(cfg config.Web, host string) messages.Access {
 	level := cfg.Level(host)
-	return messages.Access{Target: host, On: host, Reads: messages.Label{Level: level}, Exit: &messages.Exit{Name: host, Level: level}}
+	return messages.Access{Target: host, On: host, Host: host, Reads: messages.Label{Level: level}, Exit: &messages.Exit{Name: host, Level: level}}
 }
 
 // carriesURL reports whether the model's words hold a URL. A site that repeats

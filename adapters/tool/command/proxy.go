@@ -36,7 +36,7 @@ func (r *runner) checked(caller messages.Caller, label messages.Label) Dial {
 		if err != nil {
 			return nil, err
 		}
-		access := messages.Access{Target: host, Reads: label, Exit: &messages.Exit{Name: host, Level: messages.Public}}
+		access := messages.Access{Target: host, Host: host, Reads: label, Exit: &messages.Exit{Name: host, Level: messages.Public}}
 		if level := r.cfg.Web.Level(host); level > messages.Public {
 			access.Closed = fmt.Sprintf("%s is %s, and a command with network works at PUBLIC. Use web_fetch.", host, level)
 		}

@@ -1,0 +1,41 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// Tool judges a call of a tool by the rules, and then by the session's skills.
+func Tool(s Subject, tool string, access messages.Access) Decision {
+	if d := Call(s, access); !d.Allowed() {
+		return d
+	}
+	if skill := access.Skill; skill != nil { // reading a skill is always open, within its ceiling
+		if level := max(s.Label.Level, access.Reads.Level); !skill.ActiveAt(level) {
+			return Decision{messages.WriteDown, fmt.Sprintf(
+				"write-down blocked: this session is %s (raised by %s), and the ceiling of the skill %s is %s. Use it from a clean session, with /aside TEXT, /rewind or /new.",
+				level, cmp.Or(s.RaisedBy, "this call"), skill.Name, skill.Ceiling)}
+		}
+		return allow
+	}
+	for _, skill := range s.Skills {
+		switch {
+		case !skill.ActiveAt(s.Label.Level):
+		case !(config.ToolChoice{Only: skill.Tools}).Has(tool):
+			return narrowed(skill, "tools", skill.Tools)
+		case access.Host != "" && skill.Domains != nil && !slices.ContainsFunc(skill.Domains, func(d string) bool { return config.HostPattern(d).Matches(access.Host) }):
+			return narrowed(skill, "domains", skill.Domains)
+		}
+	}
+	return allow
+}
+
+func narrowed(skill messages.Skill, what string, to []string) Decision {
+	return forbid(fmt.Sprintf("the skill %s holds this session to the %s that it declares (%s). /aside TEXT or /new leaves the skill behind.",
+		skill.Name, what, cmp.Or(strings.Join(to, ", "), "none")))
+}
