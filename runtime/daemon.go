@@ -140,7 +140,10 @@ func (d *daemon) start(cfg *config.Config) error {
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	measured := metrics.New(d.load)
+	var idle trimmer
+	idle.stir()
 	d.tree.Subscribe(func(event messages.Event) {
+		idle.observe(event)
 		d.audit.Observe(event)
 		d.show(event)
 		d.channels.Observe(event)

@@ -24,7 +24,17 @@ type Tree struct {
 func NewTree(log *slog.Logger) *Tree {
 	// Proto.Actor's own log would print dead letters whole, words and all.
 	silent := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
-	return &Tree{actor.NewActorSystem(silent), log}
+	system := actor.NewActorSystem(silent)
+	// Its registry is 1,024 maps of 32 shards each, which take 3 MiB. One will do.
+	registry := system.ProcessRegistry.LocalPIDs
+	only := registry.LocalPIDs[0]
+	for _, bucket := range registry.LocalPIDs[1:] {
+		if !bucket.IsEmpty() {
+			only.MSet(bucket.Items())
+		}
+	}
+	registry.LocalPIDs = append(registry.LocalPIDs[:0:0], only)
+	return &Tree{system, log}
 }
 
 // Publish hands an event to every subscriber before it returns.
