@@ -17,7 +17,8 @@ func TestBudgetRefusesBeforeTheCallAndOutlastsAKill(t *testing.T) {
 	}
 	home := harness.New(t, limited("2500")).Start()
 	chat, answered := home.Chat("main"), int64(0)
-	for ; answered < 30 && chat.Ask("hello").Outcome == "response"; answered++ {
+	for answered < 30 && chat.Ask("hello").Outcome == "response" {
+		answered++
 	}
 	home.Kill()
 	home.Start()
