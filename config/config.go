@@ -24,6 +24,7 @@ type Config struct {
 	// Liveness is the time within which a failed session is working again.
 	Liveness  time.Duration
 	Scheduler Scheduler
+	Skills    Skills
 	LogLevel  LogLevel
 
 	// Warnings name the parts of the file that have no effect.

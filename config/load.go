@@ -36,6 +36,7 @@ type file struct {
 	Budget     budgetFile     `koanf:"budget"`
 	Teams      teamsFile      `koanf:"teams"`
 	Scheduler  schedulerFile  `koanf:"scheduler"`
+	Skills     skillsFile     `koanf:"skills"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -51,6 +52,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Budget = f.Budget.resolve(r, keyPath{"budget"})
 	c.Liveness = f.Teams.resolve(r, keyPath{"teams"})
 	c.Scheduler = f.Scheduler.resolve(r, keyPath{"scheduler"}, c)
+	c.Skills = f.Skills.resolve(r, keyPath{"skills"})
 	c.LogLevel = f.Logging.resolve()
 }
 

@@ -19,7 +19,7 @@ var unbuilt = []struct {
 	why     string
 }{
 	{
-		keys: []string{"skills", "tidepool"},
+		keys: []string{"tidepool"},
 		why:  "has no effect in this version",
 	},
 	{
