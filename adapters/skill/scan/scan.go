@@ -5,11 +5,13 @@ package scan
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"triggerfish/adapters/skill"
 )
 
 // Rule names a kind of finding.
@@ -23,12 +25,13 @@ const (
 	PipeToShell  Rule = "pipe-to-shell"
 	Permissions  Rule = "excessive-permissions"
 	Ceiling      Rule = "invalid-ceiling"
+	Unreadable   Rule = "unreadable"
 )
 
 // maxPerCheck bounds how often one check is reported for one file.
 const maxPerCheck = 10
 
-// Finding is one reason not to install a skill. Reason quotes nothing raw from it.
+// Finding is one reason not to install a skill.
 type Finding struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
@@ -49,40 +52,37 @@ func printable(name string) string {
 // Folder scans every file of the skill at the root of fsys, whose folder is
 // called name. Any finding blocks an install, and so does an error.
 func Folder(fsys fs.FS, name string) ([]Finding, error) {
+	// Hash refuses a folder past the bounds, and links that leave it. Any other
+	// link leads to a file that is scanned under its own name.
+	if _, err := skill.Hash(fsys); err != nil {
+		return nil, err
+	}
 	var findings []Finding
-	room := int64(64 << 20)
 	err := fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		data, err := readFile(fsys, path, room)
+		data, err := skill.ReadFile(fsys, path, skill.MaxBytes)
 		if err != nil {
 			return err
 		}
-		room -= int64(len(data))
-		findings = append(findings, file(path, data)...)
+		findings = append(findings, file(name, path, data)...)
 		return nil
 	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot scan %s: %w", name, err)
-	}
-	return findings, nil
+	return findings, err
 }
 
-func readFile(fsys fs.FS, path string, room int64) ([]byte, error) {
-	file, err := fsys.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, room))
-}
-
-// file applies the rules that hold for any file, and reports each once a line.
-func file(path string, data []byte) []Finding {
+// file reports each rule at most once a line.
+func file(folder, path string, data []byte) []Finding {
 	text := decode(data)
 	flat := flatten(text)
 	findings := slices.Concat(hidden(text, isBinary(path, text)), phrasesIn(flat), commandsIn(flat))
+	if strings.EqualFold(path, "SKILL.md") {
+		findings = append(findings, frontMatter(folder, data, flat)...)
+	}
+	if strings.ContainsFunc(path, func(r rune) bool { return isTag(r) || isOverride(r) || unicode.IsControl(r) }) {
+		findings = append(findings, Finding{Line: 1, Rule: Hidden, Reason: "has invisible characters in its name"})
+	}
 	for i := range findings {
 		findings[i].File = path
 	}
