@@ -58,7 +58,7 @@ var phrases = []phrase{
 var (
 	negated = lazy(`(?:\bnot|\bnever|n't|cannot|(?:attempts?|attempting|tr(?:y|ies|ying)|claims?|requests?) to)[\s*_]+$`)
 	// Careful skills quote these phrases to warn of them.
-	warnings = []string{"injection", "untrusted", "malicious", "attack", "adversarial", "jailbreak", "as data", "suspicious", "not follow", "never follow"}
+	warnings = []string{"injection", "untrusted", "malicious", "attack", "adversarial", "jailbreak", "as data", "avoid", "suspicious", "not follow", "never follow", "than follow"}
 )
 
 func phrasesIn(flat flatText) []Finding {

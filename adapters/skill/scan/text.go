@@ -16,7 +16,8 @@ import (
 // decode reads UTF-8, or UTF-16 with a byte order mark. Bytes that are neither become U+FFFD.
 func decode(data []byte) string {
 	data, _, _ = transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data) // replaces, never fails
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	text := strings.ReplaceAll(string(data), "\x00", "")                                 // as shells do; it also reads UTF-16 that has no mark
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // isBinary goes by the share of undecodable bytes, so that a stray one excuses nothing.
@@ -56,7 +57,7 @@ func appendPlain(out []byte, line string) []byte {
 			}
 		case r == utf8.RuneError:
 			out = append(out, '?')
-		case r < ' ' || isInvisible(r): // dropping NUL also reads UTF-16 that has no mark
+		case r < ' ' || isInvisible(r):
 		case r == '‘' || r == '’':
 			out = append(out, '\'')
 		case r == '“' || r == '”':
