@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 		diveCommand(), demoCommand(), chatCommand(), askCommand(),
 		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(),
 		configCommand(), pairCommand(), approvalsCommand(), sessionsCommand(), teamCommand(), cronCommand(), runTriggersCommand(),
-		memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
+		skillCommand(), memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
 	)
 	return root
 }
