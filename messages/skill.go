@@ -1,5 +1,8 @@
 package messages
 
+// ReadSkill is the name of the tool that reads skills.
+const ReadSkill = "read_skill"
+
 // Skill is what a skill holds a session to, from the moment that it is read.
 // It only ever narrows.
 type Skill struct {

@@ -42,6 +42,7 @@ func (d *daemon) handleCalls() {
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
+	d.health.observe(d.skills.Health())
 	cfg := d.config()
 	return messages.Status{
 		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),

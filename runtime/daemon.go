@@ -32,6 +32,7 @@ import (
 	"triggerfish/adapters/store"
 	"triggerfish/adapters/tool/mcp"
 	"triggerfish/adapters/tool/memory"
+	"triggerfish/adapters/tool/skills"
 	"triggerfish/adapters/webhook"
 	"triggerfish/config"
 	"triggerfish/messages"
@@ -48,6 +49,7 @@ type daemon struct {
 	log       *logging.Log
 	store     *store.Store
 	memories  *memory.Memories
+	skills    *skills.Library
 	ledger    *ledger.Ledger
 	audit     *audit.Log
 	gateway   *gateway.Server
@@ -88,6 +90,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 	}
 	defer func() { err = errors.Join(err, d.store.Close()) }()
 	d.memories = memory.New(d.store)
+	d.skills = skills.New(dir)
 	d.tree = supervise.NewTree(d.log.Logger())
 	d.ledger = ledger.New(d.store, d.tree.Publish)
 	if d.audit, err = audit.Open(d.store, dir.AuditKey(), d.tree.Publish); err != nil {

@@ -32,7 +32,7 @@ func (d *daemon) apply(cfg *config.Config) error {
 	tools = append(tools, d.memories.Tools()...)
 	tools = append(tools, d.sessions.Tools(d.teams.Open)...)
 	tools = append(tools, d.teams.Tools()...)
-	tools = append(tools, d.triggers.Tool())
+	tools = append(tools, d.triggers.Tool(), d.skills.Tool())
 	if len(cfg.Channels) > 1 {
 		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
 	}
@@ -43,6 +43,7 @@ func (d *daemon) apply(cfg *config.Config) error {
 		Models:   newRouter(cfg.Models, d.ledger, d.tree.Publish),
 		Tools:    d.mcp.After(tools),
 		Identity: d.identity,
+		Skills:   d.skills.Prompt,
 		Spill:    fileTools.Spill,
 	})
 	return nil

@@ -28,11 +28,22 @@ func Tool(s Subject, tool string, access messages.Access) Decision {
 		case !skill.ActiveAt(s.Label.Level):
 		case !(config.ToolChoice{Only: skill.Tools}).Has(tool):
 			return narrowed(skill, "tools", skill.Tools)
-		case access.Host != "" && skill.Domains != nil && !slices.ContainsFunc(skill.Domains, func(d string) bool { return config.HostPattern(d).Matches(access.Host) }):
+		case access.Host != "" && !reaches(skill, tool, access.Host):
 			return narrowed(skill, "domains", skill.Domains)
 		}
 	}
 	return allow
+}
+
+// reaches reports whether a skill leaves a host open. A domain covers the names
+// below it. The search provider is the owner's choice, which no skill could name.
+func reaches(skill messages.Skill, tool, host string) bool {
+	if skill.Domains == nil || tool == "web_search" && slices.Contains(skill.Tools, tool) {
+		return true
+	}
+	return slices.ContainsFunc(skill.Domains, func(domain string) bool {
+		return config.HostPattern(domain).Matches(host) || config.HostPattern("*."+domain).Matches(host)
+	})
 }
 
 func narrowed(skill messages.Skill, what string, to []string) Decision {

@@ -1,6 +1,10 @@
 package session
 
-import "triggerfish/messages"
+import (
+	"slices"
+
+	"triggerfish/messages"
+)
 
 // The system prompt never mentions the label or the time, so that it stays the
 // same from turn to turn and the provider's cache holds.
@@ -27,4 +31,12 @@ func (w *World) systemPrompt(caller messages.Caller) (string, error) {
 		return identity + "\n\n" + ownerGuide, err
 	}
 	return identity + "\n\n" + guestGuide, err
+}
+
+// skillsPrompt names the skills to a session that can read them.
+func (w *World) skillsPrompt(tools []*messages.ToolSpec) string {
+	if w.Skills == nil || !slices.ContainsFunc(tools, func(tool *messages.ToolSpec) bool { return tool.Name == messages.ReadSkill }) {
+		return ""
+	}
+	return "\n\n" + w.Skills()
 }

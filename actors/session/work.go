@@ -65,10 +65,10 @@ func (callModel) carryOut(a *sessionActor) {
 		if err := cmp.Or(err, skillsErr); err != nil {
 			return replied{err: err}
 		}
-		call.Request.System = system + skills
 		for _, tool := range world.offered(caller) {
 			call.Request.Tools = append(call.Request.Tools, tool.Spec)
 		}
+		call.Request.System = system + world.skillsPrompt(call.Request.Tools) + skills
 		reply, err := world.Models.Complete(ctx, call)
 		return replied{reply, err}
 	})

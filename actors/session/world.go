@@ -33,6 +33,8 @@ type World struct {
 	Tools func() []messages.Tool
 	// Identity is the text of an agent's SPINE.md, as a role may see it.
 	Identity func(agent string, role messages.Role) (string, error)
+	// Skills, if set, is what the system prompt says of the skills.
+	Skills func() string
 	// Spill saves a result that is too long to show, where read_file finds it.
 	Spill func(ctx context.Context, caller messages.Caller, text string) (path string, err error)
 }

@@ -22,6 +22,10 @@ var toolNames = map[string][]string{
 	"exec":        {"run_command", "read_file", "write_file", "edit_file", "list_directory", "search_files"},
 	"bash":        {"run_command"},
 	"shell":       {"run_command"},
+	"memory":      {"memory_*"},
+	"tidepool":    {"tidepool_*"},
+	"github":      {"mcp_github_*"},
+	"notion":      {"mcp_notion_*"},
 	"cron_create": {"cron"}, "cron_list": {"cron"}, "cron_delete": {"cron"}, "cron_history": {"cron"},
 }
 

@@ -45,11 +45,11 @@ func Parse(folder string, data []byte) (Manifest, error) {
 	if len(data) > MaxManifestBytes {
 		return Manifest{}, fmt.Errorf("SKILL.md is larger than %d KiB: move the details to other files of the skill", MaxManifestBytes>>10)
 	}
-	text, _, err := transform.String(encoding.BOMOverride(encoding.UTF8.NewDecoder()), string(data))
-	if err != nil || strings.ContainsRune(text, 0) {
-		return Manifest{}, errors.New("SKILL.md is not text: save it as UTF-8")
+	text, err := Text(data)
+	if err != nil {
+		return Manifest{}, fmt.Errorf("SKILL.md is %w: save it as UTF-8", err)
 	}
-	header, body := split(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
+	header, body := split(text)
 	front := readHeader(header)
 	metadata := child(front, "metadata")
 	field := func(key string) *yaml.Node {
@@ -77,6 +77,15 @@ func Parse(folder string, data []byte) (Manifest, error) {
 		return Manifest{}, errors.New("SKILL.md has no instructions: write them below the front matter")
 	}
 	return m, nil
+}
+
+// Text decodes a file in UTF-8 or UTF-16, with "\n" for line ends.
+func Text(data []byte) (string, error) {
+	text, _, err := transform.String(encoding.BOMOverride(encoding.UTF8.NewDecoder()), string(data))
+	if err != nil || strings.ContainsRune(text, 0) {
+		return "", errors.New("not text")
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }
 
 // SafeName makes a name fit to be one folder's: lower-case letters and digits,
