@@ -66,7 +66,7 @@ func (e *errand) closed(sent int) {
 }
 
 func TestOnePromptCoversABatchSurvivesARestartAndIsUsedOnce(t *testing.T) {
-	onErrand(t, func(t *testing.T, e *errand) {
+	onErrand(t, func(_ *testing.T, e *errand) {
 		e.say("browse send send")
 		id := e.waiting(2).ID
 		e.halt()

@@ -53,7 +53,7 @@ func TestTwoConversationsCannotAnswerEachOtherForEver(t *testing.T) {
 		})
 		in, _ := r.Open("", "other")
 		in.Text = "/new"
-		<-r.Submit(in)
+		_ = <-r.Submit(in)
 		synctest.Wait()
 		r.say("go")
 		if ended := seen[messages.TurnEnded](r); len(ended) != 14 || !strings.Contains(ended[12].Reply.Text+ended[13].Reply.Text, "too many times") {

@@ -13,7 +13,7 @@ const (
 	// A member is restarted this often within restartWindow; its next failure is its last.
 	maxRestarts   = 3
 	restartWindow = 5 * time.Minute
-	lastMinute    = time.Minute
+	lastWords     = time.Minute
 	longestPause  = 7 * 24 * time.Hour
 	// turnsEach, times the members, bounds a team's turns, so that members who
 	// only answer each other come to an end.
@@ -209,7 +209,7 @@ func (s *step) review() time.Time {
 
 // warn gives the leader its last minute, without further news to read.
 func (s *step) warn() {
-	s.Warned, s.Deadline = true, s.now.Add(lastMinute)
+	s.Warned, s.Deadline = true, s.now.Add(lastWords)
 	for _, member := range s.Members[1:] {
 		s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: member.Session, Dismiss: true})
 	}

@@ -193,7 +193,7 @@ func TestMembersWhoOnlyAnswerEachOtherComeToAnEnd(t *testing.T) {
 		return use("sessions_send", map[string]string{"session_id": map[string]string{"lead": "worker", "worker": "lead"}[role], "content": "thanks"})
 	}, func(t *testing.T, r *rig) {
 		r.create(pair())
-		if r.after(lastMinute, messages.TeamTimedOut); len(r.calls) > 1000 {
+		if r.after(lastWords, messages.TeamTimedOut); len(r.calls) > 1000 {
 			t.Errorf("%d model calls", len(r.calls))
 		}
 	})
