@@ -14,7 +14,7 @@ var (
 	closing     = regexp.MustCompile(`(?m)^(?:-{3,}|\.\.\.)[ \t]*$`)
 	topKey      = regexp.MustCompile(`^([\w-]+)[ \t]*:[ \t]*`)
 	lineComment = regexp.MustCompile(`(?m)(^|\s)//.*$`)
-	tightKey    = regexp.MustCompile(`([{,]\s*\w+):(\S)`)
+	tightKey    = regexp.MustCompile(`([{,]\s*\w+):`)
 	keyMarks    = strings.NewReplacer("_", "", "-", "")
 )
 
@@ -56,9 +56,14 @@ func readHeader(header string) *yaml.Node {
 		}
 	}
 	metadata := child(front, "metadata")
-	unfold(metadata)
+	unfold(metadata, scalar(metadata))
+	for _, block := range blocks(header) { // JSON5 may pass for YAML that means something else
+		if text, ok := strings.CutPrefix(block, "metadata:"); ok && metadata != nil {
+			unfold(metadata, text)
+		}
+	}
 	for _, vendor := range []string{"triggerfish", "openclaw", "clawdbot"} {
-		unfold(child(metadata, vendor))
+		unfold(child(metadata, vendor), scalar(child(metadata, vendor)))
 	}
 	return front
 }
@@ -89,10 +94,10 @@ func mapping(text string) *yaml.Node {
 	return document.Content[0]
 }
 
-// unfold turns a string that holds a JSON or JSON5 object into that object.
-func unfold(node *yaml.Node) {
-	if text := scalar(node); strings.HasPrefix(strings.TrimSpace(text), "{") {
-		if object := mapping(tightKey.ReplaceAllString(lineComment.ReplaceAllString(text, ""), "$1: $2")); object != nil {
+// unfold replaces a node with the JSON or JSON5 object in text, if that is one.
+func unfold(node *yaml.Node, text string) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if object := mapping(tightKey.ReplaceAllString(lineComment.ReplaceAllString(text, ""), "$1: ")); object != nil {
 			*node = *object
 		}
 	}
