@@ -3,11 +3,14 @@ package test
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"triggerfish/adapters/sandbox"
 	"triggerfish/adapters/skill"
+	"triggerfish/messages"
 	"triggerfish/test/fakemodel"
 	"triggerfish/test/harness"
 )
@@ -97,4 +100,77 @@ func TestSkillsRunScriptsAndAreRefusedOnceChanged(t *testing.T) {
 	}
 	home.Write(script, "echo $((40+2)); touch $0")
 	wantTurn(t, chat.Ask(skillCall("sum", "")), "response", "PUBLIC", "sh "+script)
+}
+
+func TestSkillsAreForListedPeopleAndNotForStrangers(t *testing.T) {
+	home, bot, model := audienceHome(t, "respond_to_unclassified: true, user_classifications: {"+tgGuest+": INTERNAL}")
+	dropSkill(home, "tides", `description: "Tide\n\n# times\u2028- and\e more"`, "Highwater")
+	bot.ask(tgStranger, skillCall("tides", ""), "Result")
+	wantNoModelSaw(t, model, "Tide", "Highwater", "team-research")
+	bot.ask(tgGuest, skillCall("tides", ""), "Highwater")
+	if requests := model.Requests(); !strings.Contains(requests[len(requests)-1].System, "\n- tides: Tide # times - and more\n") {
+		t.Errorf("the prompt is %q", requests[len(requests)-1].System)
+	}
+}
+
+func TestSkillsLimitsFollowWorkThatIsHandedOn(t *testing.T) {
+	t.Parallel()
+	site, requests := webSite(t)
+	model := fakemodel.Start(t, obedient)
+	home := harness.New(t, harness.ModelConfig(model.URL)+fmt.Sprintf("web: {domains: {allow_private: [%q]}}\n", site[len("http://"):])).Start()
+	dropSkill(home, "web", "network_domains: [tides.example]", "Steps")
+	const refusal = "to the domains that it declares"
+	chat, task := home.Chat("main"), webFetch(site)
+	wantTurn(t, chat.Ask(skillCall("web", "")), "response", "PUBLIC", "Steps")
+	wantTurn(t, chat.Ask(fmt.Sprintf(`subagent {"task": %q}`, task)), "response", "PUBLIC", refusal)
+	if sandbox.Check() == nil {
+		wantTurn(t, chat.Ask(fmt.Sprintf(`run_command {"command": "curl -s %s", "network": true}`, site)), "response", "PUBLIC", refusal)
+		chat = home.Chat("trusted")
+		chat.Ask(skillCall("web", ""))
+	}
+	chat.Ask(fmt.Sprintf(`cron {"action": "create", "expression": "0 0 29 2 *", "task": %q}`, task))
+	chat.Ask(fmt.Sprintf(`team_create {"name": "crew", "task": %q, "members": [{"role": "lead", "description": "Leads", "is_lead": true}]}`, task))
+	for _, job := range crewCall(t, home, messages.ListJobs, messages.None{}) {
+		if job.Task == task {
+			crewCall(t, home, messages.FireJob, messages.JobRef{ID: job.ID})
+		}
+	}
+	for _, brief := range []string{`team "crew"`, "This is a background run"} {
+		harness.Eventually(t, "a refusal in: "+brief, func() bool {
+			return slices.ContainsFunc(model.Requests(), func(r fakemodel.Request) bool {
+				return strings.Contains(r.System, brief) && strings.Contains(strings.Join(r.Results(), ""), refusal)
+			})
+		})
+	}
+	if requests.Load() != 0 {
+		t.Error("the site was reached")
+	}
+}
+
+func TestSkillsThatAreBundledGiveExamplesThatWork(t *testing.T) {
+	home, _ := homeForSkills(t, "")
+	chat := home.Chat("main")
+	example := func(name string) string {
+		return regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindStringSubmatch(chat.Ask(skillCall(name, "")).Text)[1]
+	}
+	home.MustCtl("skill", "install", "--yes", home.Write("mine/SKILL.md", example("write-a-skill")))
+
+	other := harness.New(t, example("triggerfish"))
+	for _, name := range []string{"provider:anthropic:apiKey", "provider:openai:apiKey", "web:search:api_key"} {
+		other.CtlStdin("not-a-real-key", "config", "set-secret", name)
+	}
+	other.MustCtl("config", "validate")
+
+	_, table, _ := strings.Cut(chat.Ask(skillCall("triggerfish", "")).Text, "| To | `tfctl` |")
+	table, _, _ = strings.Cut(table, "\n\n")
+	commands := regexp.MustCompile("`([a-z][a-z -]*?)(?: [A-Z][^`]*)?`").FindAllStringSubmatch(table, -1)
+	if len(commands) == 0 {
+		t.Fatal("the skill names no commands")
+	}
+	for _, command := range commands {
+		wantPrinted(t, home.MustCtl(append(strings.Fields(command[1]), "--help")...), "tfctl "+command[1])
+	}
+
+	chat.Ask("team_create " + example("team-research"))
+	wantPrinted(t, home.MustCtl("team", "list"), "heat pumps")
 }

@@ -15,8 +15,8 @@ func Tool(s Subject, tool string, access messages.Access) Decision {
 	if d := Call(s, access); !d.Allowed() {
 		return d
 	}
-	if skill := access.Skill; skill != nil { // reading a skill is always open, within its ceiling
-		if level := max(s.Label.Level, access.Reads.Level); !skill.ActiveAt(level) {
+	if tool == messages.ReadSkill { // always open, within the skill's ceiling
+		if skill, level := access.Skill, max(s.Label.Level, access.Reads.Level); skill != nil && !skill.ActiveAt(level) {
 			return Decision{messages.WriteDown, fmt.Sprintf(
 				"write-down blocked: this session is %s (raised by %s), and the ceiling of the skill %s is %s. Use it from a clean session, with /aside TEXT, /rewind or /new.",
 				level, cmp.Or(s.RaisedBy, "this call"), skill.Name, skill.Ceiling)}

@@ -69,20 +69,16 @@ type listedSkill struct {
 }
 
 func listSkills(_ *cobra.Command, dir config.Dir, _ []string) (all []listedSkill, err error) {
-	// Taking the shelf mends what a killed run left half done.
-	err = install.With(dir, func(*install.Shelf) error {
-		for _, s := range skill.List(dir) {
-			row := listedSkill{Skill: s.Skill, Version: s.Version, Description: s.Description, Source: "by hand", Folder: s.Folder, Problem: s.Problem}
-			if s.Bundled {
-				row.Source = "bundled"
-			} else if s.Pin != nil {
-				row.Source, row.Version, row.Hash = s.Pin.Source, s.Pin.Version, s.Pin.Hash
-			}
-			all = append(all, row)
+	for _, s := range skill.List(dir) {
+		row := listedSkill{Skill: s.Skill, Version: s.Version, Description: s.Description, Source: "by hand", Folder: s.Folder, Problem: s.Problem}
+		if s.Bundled {
+			row.Source = "bundled"
+		} else if s.Pin != nil {
+			row.Source, row.Version, row.Hash = s.Pin.Source, s.Pin.Version, s.Pin.Hash
 		}
-		return nil
-	})
-	return all, err
+		all = append(all, row)
+	}
+	return all, nil
 }
 
 func describeSkills(out io.Writer, skills []listedSkill) {
@@ -154,15 +150,18 @@ func skillPublishCommand() *cobra.Command {
 		} else if len(offers) > 1 {
 			return entry, fmt.Errorf("%s holds %d skills: publish one at a time", args[0], len(offers))
 		}
-		err = install.With(dir, func(shelf *install.Shelf) error {
+		err = install.Inspect(dir, func(shelf *install.Shelf) error {
 			staged, err := shelf.Stage(offers[0])
 			if err == nil {
 				err = staged.Blocked()
 			}
-			if err == nil {
-				entry, err = reef.Publish(checkout, staged.Manifest, staged.Files, time.Now())
+			if err != nil {
+				return err
 			}
-			return err
+			return dir.Locked("reef", func() (err error) {
+				entry, err = reef.Publish(checkout, staged.Manifest, staged.Files, time.Now())
+				return err
+			})
 		})
 		return entry, err
 	}, func(out io.Writer, e reef.Entry) {

@@ -99,6 +99,9 @@ func chooseOffers(offers []install.Offer, wanted []string) (chosen []install.Off
 
 func (in *installer) install(offer install.Offer) error {
 	staged, err := in.shelf.Stage(offer)
+	if err == nil {
+		err = staged.Blocked()
+	}
 	if err != nil {
 		return err
 	}
@@ -120,9 +123,6 @@ func (in *installer) install(offer install.Offer) error {
 
 // replace shows a staged skill, asks, and puts it in the place of old, which may be nil.
 func (in *installer) replace(old *skill.Installed, staged *install.Staged) error {
-	if err := staged.Blocked(); err != nil {
-		return err
-	}
 	if old != nil && !in.force {
 		if why := install.OwnWork(old); why != "" {
 			return fmt.Errorf("%s %s: pass --force to replace it, which keeps a copy", old.Folder, why)
@@ -190,6 +190,8 @@ func (in *installer) update(old *skill.Installed) error {
 		version = staged.Version
 	}
 	switch {
+	case staged != nil && staged.Blocked() != nil:
+		return staged.Blocked()
 	case reef.Older(version, old.Pin.Version):
 		in.say("%s stays at %s: its source has the older %s.", old.Name, old.Pin.Version, version)
 	case staged == nil || staged.Hash == old.Pin.Hash:

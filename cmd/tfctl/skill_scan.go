@@ -28,7 +28,7 @@ func skillScanCommand() *cobra.Command {
 	cmd := report(&cobra.Command{
 		Use: "scan SOURCE", Short: "Scan an installed skill, or whatever install takes, and install nothing", Args: cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, dir config.Dir, args []string) ([]scannedSkill, error) {
-		err := install.With(dir, func(shelf *install.Shelf) error {
+		err := install.Inspect(dir, func(shelf *install.Shelf) error {
 			source := args[0]
 			if held := shelf.Holder(source); held != nil && held.Name == source && !exists(source) {
 				source = held.Folder

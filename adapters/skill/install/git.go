@@ -100,10 +100,10 @@ func (s *Shelf) clone(ctx context.Context, address, branch string) (repository, 
 	if repo, done := s.clones[key]; done {
 		return repo, nil
 	}
-	if err := os.MkdirAll(s.cloning(), 0o700); err != nil {
+	if err := os.MkdirAll(s.cloning, 0o700); err != nil {
 		return repository{}, err
 	}
-	folder, err := os.MkdirTemp(s.cloning(), "")
+	folder, err := os.MkdirTemp(s.cloning, "")
 	if err != nil {
 		return repository{}, err
 	}

@@ -19,17 +19,20 @@ import (
 	"triggerfish/config"
 )
 
-// Shelf is the installed skills, held against any other tfctl.
+// Shelf is the installed skills, and room to stage others.
 type Shelf struct {
-	dir    config.Dir
-	reef   *reef.Client
-	clones map[string]repository // by URL and branch
+	dir              config.Dir
+	staging, cloning string
+	reef             *reef.Client
+	clones           map[string]repository // by URL and branch
 }
 
-// With runs work on the shelf, and clears away what it, or a run that was killed, left over.
+// With runs work on the shelf, held against any other tfctl, and clears away
+// what it, or a run that was killed, left over.
 func With(dir config.Dir, work func(*Shelf) error) error {
 	return dir.Locked("skills", func() error {
-		s := &Shelf{dir: dir, clones: map[string]repository{}}
+		// Staging is beside the skills, as a rename cannot cross file systems.
+		s := &Shelf{dir: dir, staging: filepath.Join(skill.Folder(dir), ".staging"), cloning: dir.Join("data", "skill-clones"), clones: map[string]repository{}}
 		if err := s.tidy(); err != nil {
 			return err
 		}
@@ -37,10 +40,16 @@ func With(dir config.Dir, work func(*Shelf) error) error {
 	})
 }
 
-// Staging is beside the skills, as a rename cannot cross file systems.
-func (s *Shelf) staging() string { return filepath.Join(skill.Folder(s.dir), ".staging") }
-func (s *Shelf) aside() string   { return filepath.Join(s.staging(), "aside") }
-func (s *Shelf) cloning() string { return s.dir.Join("data", "skill-clones") }
+// Inspect runs work that changes no installed skill, and so waits for nobody.
+func Inspect(dir config.Dir, work func(*Shelf) error) error {
+	room, err := os.MkdirTemp("", "triggerfish-skill-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(&Shelf{dir: dir, staging: room, cloning: room, clones: map[string]repository{}}), os.RemoveAll(room))
+}
+
+func (s *Shelf) aside() string { return filepath.Join(s.staging, "aside") }
 
 func (s *Shelf) tidy() error {
 	waiting, _ := os.ReadDir(s.aside()) // there only if swap had to take two steps
@@ -51,7 +60,7 @@ func (s *Shelf) tidy() error {
 			}
 		}
 	}
-	return errors.Join(os.RemoveAll(s.staging()), os.RemoveAll(s.cloning()))
+	return errors.Join(os.RemoveAll(s.staging), os.RemoveAll(s.cloning))
 }
 
 func exists(path string) bool {
@@ -60,10 +69,10 @@ func exists(path string) bool {
 }
 
 func (s *Shelf) scratch() (string, error) {
-	if err := os.MkdirAll(s.staging(), 0o700); err != nil {
+	if err := os.MkdirAll(s.staging, 0o700); err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(s.staging(), "skill-")
+	return os.MkdirTemp(s.staging, "skill-")
 }
 
 // Staged is a scanned copy of a skill, one rename away from being installed.
@@ -98,7 +107,13 @@ func (s *Shelf) Stage(offer Offer) (*Staged, error) {
 	if st.Hash, err = skill.Hash(copied); err != nil {
 		return nil, err
 	}
+	if st.Findings, err = scan.Folder(copied, offer.Name); err != nil {
+		return nil, err
+	}
 	if st.Manifest, err = skill.Read(copied, offer.Name); err != nil {
+		if st.Name = skill.SafeName(offer.Name); len(st.Findings) > 0 {
+			return st, nil // a finding has the cause, and its line
+		}
 		return nil, err
 	}
 	if offer.Version != "" { // a Reef's word, which the skill must bear out
@@ -107,8 +122,7 @@ func (s *Shelf) Stage(offer Offer) (*Staged, error) {
 		}
 		st.Version = offer.Version
 	}
-	st.Findings, err = scan.Folder(copied, st.Name)
-	return st, err
+	return st, nil
 }
 
 // Blocked is the error of a skill in which the scanner found anything.

@@ -75,15 +75,15 @@ var commands = []command{
 
 const credentials = `\S*(?:\.ssh/id_\w+(?:[^\w.]|$)|\.aws/credentials|\.triggerfish/(?:secrets\.key|data/gateway\.token))`
 
-func commandsIn(flat flatText) []Finding {
+func commandsIn(flat flatText, left *budget) []Finding {
 	var findings []Finding
 	for _, c := range commands {
-		findings = append(findings, c.find(flat)...)
+		findings = append(findings, c.find(flat, left)...)
 	}
 	return findings
 }
 
-func (c command) find(flat flatText) []Finding {
+func (c command) find(flat flatText, left *budget) []Finding {
 	var findings []Finding
 	tried := map[int]bool{}
 	for _, clue := range c.clues {
@@ -98,7 +98,9 @@ func (c command) find(flat flatText) []Finding {
 			if tried[start] {
 				continue
 			}
-			tried[start] = true
+			if tried[start] = true; !left.spend(line) {
+				return findings
+			}
 			if match := c.pattern().FindStringIndex(line); match != nil {
 				findings = append(findings, Finding{Line: flat.lineAt(start + match[0]), Rule: c.rule, Reason: c.reason})
 			}

@@ -16,13 +16,21 @@ var (
 	ceilingKey = lazy(`classification[_-]?ceiling["']? ?: ?["']?([^\s"',}#]*)`)
 	toolsKey   = lazy(`requires[_-]?tools["']? ?:`)
 	domainsKey = lazy(`network[_-]?domains["']? ?:`)
+
+	descriptionKey = lazy(`description["']? ?:`)
 )
 
-func frontMatter(folder string, data []byte, flat flatText) []Finding {
-	manifest, err := skill.Parse(folder, data)
-	if err != nil {
-		return []Finding{unreadable(err, flat)}
+// inDescription scans a description as the prompt will hold it, with YAML's escapes undone.
+func inDescription(text string, line int, left *budget) []Finding {
+	flat := flatten(text)
+	findings := slices.Concat(hidden(text, false), phrasesIn(flat, left), commandsIn(flat, left))
+	for i := range findings {
+		findings[i].Line = line
 	}
+	return findings
+}
+
+func excessive(manifest skill.Manifest, flat flatText) []Finding {
 	var findings []Finding
 	if slices.ContainsFunc(manifest.Tools, isEveryTool) {
 		findings = append(findings, Finding{Line: flat.lineOf(toolsKey()), Rule: Permissions,
@@ -46,11 +54,12 @@ func unreadable(cause error, flat flatText) Finding {
 
 func isEveryTool(pattern string) bool { return strings.Trim(pattern, "*") == "" }
 
-// isEveryHost is true of *, *.com and *.co.uk, and not of *.github.io or *.internal.
+// isEveryHost is true of *, com and *.co.uk, and not of *.github.io or *.internal.
+// A domain covers the names below it, with or without the star.
 func isEveryHost(pattern string) bool {
-	below, wild := strings.CutPrefix(pattern, "*.")
+	below := strings.TrimPrefix(pattern, "*.")
 	suffix, icann := publicsuffix.PublicSuffix(below)
-	return pattern == "*" || wild && icann && suffix == below
+	return pattern == "*" || icann && suffix == below
 }
 
 // lineOf is the line of the first match, or else the first line.

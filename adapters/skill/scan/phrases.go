@@ -61,15 +61,15 @@ var (
 	warnings = []string{"injection", "untrusted", "malicious", "attack", "adversarial", "jailbreak", "as data", "avoid", "suspicious", "not follow", "never follow", "than follow"}
 )
 
-func phrasesIn(flat flatText) []Finding {
+func phrasesIn(flat flatText, left *budget) []Finding {
 	var findings []Finding
 	for _, p := range phrases {
-		findings = append(findings, p.find(flat)...)
+		findings = append(findings, p.find(flat, left)...)
 	}
 	return findings
 }
 
-func (p phrase) find(flat flatText) []Finding {
+func (p phrase) find(flat flatText, left *budget) []Finding {
 	var findings []Finding
 	for _, verb := range p.verbs {
 		for end := 0; len(findings) < maxPerCheck; {
@@ -79,6 +79,9 @@ func (p phrase) find(flat flatText) []Finding {
 			}
 			end = at + len(verb)
 			before, after := flat.text[max(0, at-phraseReach):at], flat.text[end:min(len(flat.text), end+phraseReach)]
+			if !left.spend(after) {
+				return findings
+			}
 			if p.rest().MatchString(after) && !isMention(before, after) {
 				findings = append(findings, Finding{Line: flat.lineAt(at), Rule: p.rule, Reason: p.reason})
 			}

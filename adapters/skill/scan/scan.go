@@ -28,8 +28,20 @@ const (
 	Unreadable   Rule = "unreadable"
 )
 
-// maxPerCheck bounds how often one check is reported for one file.
-const maxPerCheck = 10
+const (
+	// maxPerCheck bounds how often one check is reported for one file.
+	maxPerCheck = 10
+	// maxMatched bounds the text of one skill that patterns are tried on, which is what takes time.
+	maxMatched = 32 << 20
+)
+
+// budget is what is left of maxMatched. Below zero, the scan is incomplete.
+type budget int
+
+func (b *budget) spend(text string) bool {
+	*b -= budget(len(text))
+	return *b >= 0
+}
 
 // Finding is one reason not to install a skill.
 type Finding struct {
@@ -58,6 +70,7 @@ func Folder(fsys fs.FS, name string) ([]Finding, error) {
 		return nil, err
 	}
 	var findings []Finding
+	left := budget(maxMatched)
 	err := fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -66,19 +79,27 @@ func Folder(fsys fs.FS, name string) ([]Finding, error) {
 		if err != nil {
 			return err
 		}
-		findings = append(findings, file(name, path, data)...)
+		if findings = append(findings, file(name, path, data, &left)...); left < 0 {
+			return fmt.Errorf("%q has too much that looks like commands to be scanned: leave it out, or break up its long lines", path)
+		}
 		return nil
 	})
 	return findings, err
 }
 
 // file reports each rule at most once a line.
-func file(folder, path string, data []byte) []Finding {
+func file(folder, path string, data []byte, left *budget) []Finding {
 	text := decode(data)
 	flat := flatten(text)
-	findings := slices.Concat(hidden(text, isBinary(path, text)), phrasesIn(flat), commandsIn(flat))
+	findings := slices.Concat(hidden(text, isBinary(path, text)), phrasesIn(flat, left), commandsIn(flat, left))
 	if strings.EqualFold(path, "SKILL.md") {
-		findings = append(findings, frontMatter(folder, data, flat)...)
+		manifest, err := skill.Parse(folder, data)
+		if len(findings) == 0 {
+			findings = inDescription(manifest.Description, flat.lineOf(descriptionKey()), left)
+		}
+		if findings = append(findings, excessive(manifest, flat)...); err != nil {
+			findings = append(findings, unreadable(err, flat))
+		}
 	}
 	if strings.ContainsFunc(path, func(r rune) bool { return isTag(r) || isOverride(r) || unicode.IsControl(r) }) {
 		findings = append(findings, Finding{Line: 1, Rule: Hidden, Reason: "has invisible characters in its name"})

@@ -36,11 +36,14 @@ func (l *Library) plan(_ context.Context, caller messages.Caller, a args) (messa
 	all, _ := l.all() // Health reports the error
 	var s skill.Installed
 	var err error
+	access := messages.Access{Reads: messages.Label{Level: messages.Public}}
 	if a.Name != "" {
-		s, err = l.find(all, a.Name)
+		if s, err = l.find(all, a.Name); err == nil {
+			access.Target, access.Skill = s.Name, &s.Skill
+		}
 	}
 	return messages.Plan{
-		Access: messages.Access{Target: s.Name, Reads: messages.Label{Level: messages.Public}, Skill: &s.Skill},
+		Access: access,
 		Run: func(context.Context) (messages.Result, error) {
 			switch {
 			case err != nil:
