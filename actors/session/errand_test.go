@@ -53,7 +53,9 @@ func TestTwoConversationsCannotAnswerEachOtherForEver(t *testing.T) {
 		})
 		in, _ := r.Open("", "other")
 		in.Text = "/new"
-		_ = <-r.Submit(in)
+		if err := <-r.Submit(in); err != nil {
+			t.Fatal(err)
+		}
 		synctest.Wait()
 		r.say("go")
 		if ended := seen[messages.TurnEnded](r); len(ended) != 14 || !strings.Contains(ended[12].Reply.Text+ended[13].Reply.Text, "too many times") {

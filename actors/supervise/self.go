@@ -115,3 +115,10 @@ func Request[T any](ctx context.Context, t *Tree, to *actor.PID, request T) erro
 		return ctx.Err()
 	}
 }
+
+// Settle waits until the last incarnation's commits have landed.
+func (j *Journal) Settle() {
+	if err := <-j.Land(j.Self.Ctx, messages.Batch{}); j.Self.Ctx.Err() == nil {
+		Must(err)
+	}
+}

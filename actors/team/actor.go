@@ -67,7 +67,7 @@ func (a *teamActor) restore(c actor.Context) {
 	a.Self = a.tree.Incarnate(c)
 	a.journal = supervise.Journal{Self: &a.Self, Land: a.sessions.Land}
 	a.heard, a.down = map[string]bool{}, map[messages.SessionID]time.Time{}
-	_ = <-a.sessions.Land(a.Ctx, messages.Batch{}) // lets the last incarnation's commits land first
+	a.journal.Settle()
 	var err error
 	a.record, err = a.find(a.id)
 	supervise.Must(err)

@@ -68,7 +68,7 @@ func (a *triggerActor) restore(c actor.Context) {
 	a.Self = a.tree.Incarnate(c)
 	a.journal = supervise.Journal{Self: &a.Self, Land: a.sessions.Land}
 	if a.restarted {
-		_ = <-a.sessions.Land(a.Ctx, messages.Batch{}) // lets the last incarnation's commits land first
+		a.journal.Settle()
 		c.Send(c.Self(), review{})
 	}
 	var err error
