@@ -14,6 +14,7 @@ type Config struct {
 	Dir        Dir
 	Models     Models
 	Gateway    Listener
+	Tidepool   Tidepool
 	Channels   map[string]Channel // by name; always has messages.Terminal
 	Agents     Agents
 	Filesystem Filesystem

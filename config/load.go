@@ -24,6 +24,7 @@ type SecretSource interface {
 type file struct {
 	Models     modelsFile     `koanf:"models"`
 	Gateway    listenerFile   `koanf:"gateway"`
+	Tidepool   tidepoolFile   `koanf:"tidepool"`
 	Channels   channelsFile   `koanf:"channels"`
 	Agents     agentsFile     `koanf:"agents"`
 	Filesystem filesystemFile `koanf:"filesystem"`
@@ -43,6 +44,7 @@ type file struct {
 func (f *file) resolve(r *reader, c *Config) {
 	c.Models = f.Models.resolve(r, keyPath{"models"})
 	c.Gateway = f.Gateway.resolve(r, keyPath{"gateway"}, gatewayPort)
+	c.Tidepool = f.Tidepool.resolve(r, keyPath{"tidepool"}, c.Gateway)
 	c.Channels = f.Channels.resolve(r, keyPath{"channels"}, c.Gateway)
 	c.Agents = f.Agents.resolve(r, keyPath{"agents"}, c.Models, c.Channels)
 	c.Filesystem = f.Filesystem.resolve(r, keyPath{"filesystem"})

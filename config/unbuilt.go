@@ -19,10 +19,6 @@ var unbuilt = []struct {
 	why     string
 }{
 	{
-		keys: []string{"tidepool"},
-		why:  "has no effect in this version",
-	},
-	{
 		keys: []string{"policy.rules"}, refused: true,
 		why: notEnforced,
 	},

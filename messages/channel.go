@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// MaxAttachmentBytes bounds the files of one message together, in or out.
-const MaxAttachmentBytes = 15 << 20
-
 // Port is how a platform's adapter reaches its channel actor. Its methods are
 // safe for concurrent use.
 type Port interface {

@@ -8,6 +8,7 @@ type FrameType string
 // The frames that a client sends.
 const (
 	FrameMessage         FrameType = "message"
+	FrameForm            FrameType = "form"
 	FrameCancel          FrameType = "cancel"
 	FrameClear           FrameType = "clear"
 	FrameCompact         FrameType = "compact"
@@ -42,9 +43,14 @@ type Frame struct {
 
 	Content string `json:"content,omitzero"` // message
 	Quoted  string `json:"quoted,omitzero"`  // message: untrusted material
+	Files   []File `json:"files,omitzero"`   // message: untrusted too
 
-	Provider string `json:"provider,omitzero"` // connected
-	Model    string `json:"model,omitzero"`    // connected
+	Form   string          `json:"form,omitzero"`   // form: its id on the canvas
+	Values map[string]Cell `json:"values,omitzero"` // form: by field
+
+	Session  SessionID `json:"session_id,omitzero"` // connected
+	Provider string    `json:"provider,omitzero"`   // connected
+	Model    string    `json:"model,omitzero"`      // connected
 
 	Text    string `json:"text,omitzero"`    // response_chunk, response
 	Message string `json:"message,omitzero"` // error, notification, confirm_prompt

@@ -58,6 +58,15 @@ func (in *Inbound) Sender() SessionID {
 	return in.From
 }
 
+// Size counts the bytes of text that the message brings.
+func (in *Inbound) Size() int {
+	size := len(in.Text) + len(in.Quoted)
+	if in.Answers != nil {
+		size += len(in.Answers.Text)
+	}
+	return size
+}
+
 // Outcome is how the work on a message ended.
 type Outcome string
 

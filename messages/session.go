@@ -30,6 +30,7 @@ type Session struct {
 
 	Skills  []Skill `json:"skills,omitzero"` // in the order read
 	Summary Summary `json:"summary,omitzero"`
+	Canvas  string  `json:"canvas,omitzero"` // its key in Canvases
 	// Outer is the session to go back to when this one, an /aside, has answered.
 	Outer *Session `json:"outer,omitzero"`
 
@@ -129,7 +130,7 @@ func (s Session) AsOf(mark Mark) Session {
 		s.Label = rise.To
 	}
 	spans := s.Spans
-	s.Spans = nil
+	s.Spans, s.Canvas = nil, ""
 	for _, span := range spans {
 		if span.From < mark.Next {
 			s.Spans = append(s.Spans, Span{span.From, min(span.To, mark.Next)})

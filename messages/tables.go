@@ -12,6 +12,7 @@ const (
 	Sessions       Table[Session]  = "session/"   // id
 	Entries        Table[Entry]    = "entry/"     // conversation/number
 	Summaries      Table[Entry]    = "summary/"   // conversation/id/covers
+	Canvases       Table[Canvas]   = "canvas/"    // conversation/number of the entry that drew it
 	Approvals      Table[Approval] = "approval/"  // id
 	Inbox          Table[Inbound]  = "inbox/"     // session/seq
 	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 
@@ -40,6 +41,7 @@ type Caller struct {
 	Errand   Errand
 	Hops     int // of the message that it is answering
 	Skills   []Skill
+	Canvas   string // as in Session
 	// Has reports whether the session is offered a tool that matches a pattern.
 	Has func(pattern string) bool
 	// Step is the number that the call's result will have in the transcript.
@@ -62,6 +64,9 @@ type Plan struct {
 	// data at the level that Access reaches.
 	Run func(ctx context.Context) (Result, error)
 }
+
+// FileReader plans to read a file under the same rules as read_file.
+type FileReader func(caller Caller, path string, use func(context.Context, io.Reader) (string, error)) (Plan, error)
 
 // Access declares what a call touches. The zero Access is refused.
 type Access struct {
@@ -115,6 +120,8 @@ type Result struct {
 	Citable bool
 	// Activates says that Text is the instructions of Access.Skill.
 	Activates bool
+	// Canvas, if set, takes the place of the session's.
+	Canvas *Canvas
 	// Final, if set, ends the turn with these words as the errand's result.
 	Final *string
 	// Send is a message for the call's Exit. It goes into the outbox in the
@@ -123,7 +130,8 @@ type Result struct {
 }
 
 var schemaOptions = &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[Level](): {Type: "string", Enum: []any{levelNames[0], levelNames[1], levelNames[2], levelNames[3]}},
+	reflect.TypeFor[json.RawMessage](): {Type: "object"},
+	reflect.TypeFor[Level]():           {Type: "string", Enum: []any{levelNames[0], levelNames[1], levelNames[2], levelNames[3]}},
 }}
 
 // NewTool makes a tool whose schema comes from the type of its arguments.

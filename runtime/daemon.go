@@ -149,6 +149,7 @@ func (d *daemon) start(cfg *config.Config) error {
 		idle.observe(event)
 		d.audit.Observe(event)
 		d.show(event)
+		d.gateway.ObserveActivity(event)
 		d.channels.Observe(event)
 		d.sessions.Observe(event)
 		d.teams.Observe(event)
@@ -168,6 +169,7 @@ func (d *daemon) start(cfg *config.Config) error {
 	d.channels.Run(cfg.Channels)
 	d.handleCalls()
 	d.gateway.Serve(d.sessions, measured.Handler(), webhook.Handler(d.config, d.triggers.Deliver, d.log.Logger()))
+	d.serveTidepool(cfg)
 	d.log.Logger().Info("started", "version", messages.Version, "gateway", d.gateway.Addr(), "model", cfg.Models.Primary.String())
 	return nil
 }

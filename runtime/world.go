@@ -11,6 +11,7 @@ import (
 	"triggerfish/adapters/model"
 	"triggerfish/adapters/secrets"
 	"triggerfish/adapters/tool/browse"
+	"triggerfish/adapters/tool/canvas"
 	"triggerfish/adapters/tool/files"
 	"triggerfish/config"
 	"triggerfish/messages"
@@ -36,6 +37,7 @@ func (d *daemon) apply(cfg *config.Config) error {
 	if len(cfg.Channels) > 1 {
 		tools = append(tools, channel.MessageTool(cfg, fileTools.Read))
 	}
+	tools = append(tools, canvas.Easel{Store: d.store, Attached: d.gateway.HasCanvas, ReadFile: fileTools.Read}.Tools()...)
 	d.health.forget("model/")
 	d.ledger.DropAlerts()
 	d.world.Store(&session.World{
@@ -90,6 +92,7 @@ func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, erro
 	d.mcp.Run(cfg.MCP)
 	d.channels.Run(cfg.Channels)
 	d.triggers.Reconfigure()
+	d.serveTidepool(cfg)
 	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
 	return messages.Reloaded{Warnings: cfg.Warnings}, nil
 }

@@ -43,7 +43,7 @@ func TestSlowFilesHaveOneDeadlineAndTheOwnerGoesFirst(t *testing.T) {
 		channel.People = map[string]messages.Level{"guest": messages.Public}
 		b.cfg.Channels["chat"] = channel
 		err := b.port.Take(b.t.Context(),
-			messages.Arrival{ID: "1", Chat: "guest", Sender: "guest", Attachments: slices.Repeat([]messages.Attachment{slow}, maxAttachments)},
+			messages.Arrival{ID: "1", Chat: "guest", Sender: "guest", Attachments: slices.Repeat([]messages.Attachment{slow}, messages.MaxAttachments)},
 			messages.Arrival{ID: "2", Chat: "owner", Sender: "owner", Text: "hello"},
 		)
 		if took := time.Since(b.start); err != nil || took > fetchWithin || !slices.Equal(sessions.taken, []string{"0s hello"}) {

@@ -17,9 +17,6 @@ import (
 	"triggerfish/messages"
 )
 
-// FileReader plans to read a file under the same rules as read_file.
-type FileReader func(caller messages.Caller, path string, use func(context.Context, io.Reader) (string, error)) (messages.Plan, error)
-
 type messageArgs struct {
 	Channel   string `json:"channel"`
 	Recipient string `json:"recipient" jsonschema:"\"owner\", or the id or address of a person or group"`
@@ -28,7 +25,7 @@ type messageArgs struct {
 }
 
 // MessageTool is the tool that sends a message on a channel.
-func MessageTool(cfg *config.Config, readFile FileReader) messages.Tool {
+func MessageTool(cfg *config.Config, readFile messages.FileReader) messages.Tool {
 	names := strings.Join(slices.Sorted(maps.Keys(cfg.Channels)), ", ")
 	description := "Send a message or a file on a channel (" + names + "). Your answer in this conversation needs no tool."
 	return messages.NewTool("message", description, messages.Owner, func(_ context.Context, caller messages.Caller, args messageArgs) (messages.Plan, error) {
@@ -65,7 +62,7 @@ func MessageTool(cfg *config.Config, readFile FileReader) messages.Tool {
 	})
 }
 
-func planAttachment(caller messages.Caller, path string, readFile FileReader, out *messages.Outgoing) (messages.Plan, error) {
+func planAttachment(caller messages.Caller, path string, readFile messages.FileReader, out *messages.Outgoing) (messages.Plan, error) {
 	if path == "" {
 		return messages.Plan{
 			Access: messages.Access{Reads: messages.Label{Level: messages.Public}},

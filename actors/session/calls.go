@@ -52,6 +52,9 @@ func (in ran) apply(s *state) {
 	if in.result.Activates && in.err == nil {
 		s.activate(*access.Skill)
 	}
+	if canvas := in.result.Canvas; canvas != nil {
+		s.draw(*canvas)
+	}
 	s.record.Turn.LastTool = s.currentCall().Name
 	_, blocked := errors.AsType[messages.Blocked](in.err)
 	s.answerCall(messages.Entry{Text: in.result.Text, Failed: in.err != nil, Blocked: blocked, Citable: in.result.Citable && in.err == nil})

@@ -51,7 +51,7 @@ func (d *Directory) Deliver(ctx context.Context, in messages.Inbound) error {
 // nil once they are on disk.
 func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan error {
 	var err error
-	switch size := len(in.Text) + len(in.Quoted); {
+	switch size := in.Size(); {
 	case size > messages.MaxMessageBytes:
 		err = messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
 	case strings.TrimSpace(in.Text) == "" && in.Quoted == "" && len(in.Media) == 0:

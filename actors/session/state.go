@@ -142,7 +142,7 @@ func (s *state) subject() gate.Subject { return gate.Of(s.world.Config, &s.recor
 func (s *state) caller() messages.Caller {
 	return messages.Caller{
 		Standing: s.subject().Standing, Session: s.record.ID, Agent: s.record.Agent,
-		Audience: s.record.Audience, Label: s.record.Label, Errand: s.record.Errand, Skills: s.record.Skills,
+		Audience: s.record.Audience, Label: s.record.Label, Errand: s.record.Errand, Skills: s.record.Skills, Canvas: s.record.Canvas,
 		Step: s.record.Next(), Hops: s.queue[0].Hops,
 	}
 }

@@ -23,6 +23,8 @@ type Chats interface {
 	Greet(id messages.SessionID) (messages.Greeting, error)
 	// Deliver returns once the message is on disk.
 	Deliver(ctx context.Context, in messages.Inbound) error
+	// FillForm makes a message of the answers to a form on the canvas.
+	FillForm(in messages.Inbound, form string, values map[string]messages.Cell) (messages.Inbound, error)
 	// Answer returns once the owner's word on an approval is on disk.
 	Answer(ctx context.Context, answer messages.Answer) (messages.None, error)
 	// Delivered is called once a reply has been written to a client.
@@ -43,12 +45,11 @@ func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s.upgrade(w, r, func(client socket) { s.converse(client, template) })
+	s.upgrade(w, r, func(client socket) { s.converse(newWatcher(client, s.chats, query.Has("canvas")), template) })
 }
 
 // converse takes a client's frames in order until it leaves.
-func (s *Server) converse(client socket, template messages.Inbound) {
-	w := newWatcher(client, s.chats)
+func (s *Server) converse(w *watcher, template messages.Inbound) {
 	defer s.watch(template.Session, w)()
 	defer context.AfterFunc(s.closing, func() { w.finish(websocket.StatusGoingAway, stoppingReason) })()
 
@@ -57,10 +58,10 @@ func (s *Server) converse(client socket, template messages.Inbound) {
 		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
 		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
 	} else {
-		w.start(greetingFrames(greeting))
+		w.start(greetingFrames(template.Session, greeting))
 	}
 	for {
-		data, err := client.read()
+		data, err := w.read()
 		if err != nil && !errors.Is(err, errFrameTooBig) {
 			return
 		}
@@ -85,10 +86,13 @@ func (s *Server) deliver(data []byte, in messages.Inbound) (frame messages.Frame
 	in.Ref = frame.ID
 	switch frame.Type {
 	case messages.FrameMessage:
-		if strings.TrimSpace(frame.Content) == "" && frame.Quoted == "" {
+		if strings.TrimSpace(frame.Content) == "" && frame.Quoted == "" && len(frame.Files) == 0 {
 			return frame, errors.New(`the message is empty: give it some text (in a frame, as "content")`)
 		}
 		in.Text, in.Quoted = frame.Content, frame.Quoted
+		err = in.Attach(frame.Files)
+	case messages.FrameForm:
+		in, err = s.chats.FillForm(in, frame.Form, frame.Values)
 	case messages.FrameCancel:
 		in.Text, in.Ref = "/stop", cancelRef
 	case messages.FrameClear:
@@ -102,9 +106,19 @@ func (s *Server) deliver(data []byte, in messages.Inbound) (frame messages.Frame
 		_, err := s.chats.Answer(s.closed, messages.Answer{ID: frame.Nonce, Approved: *frame.Approved})
 		return frame, err
 	default:
-		return frame, fmt.Errorf("the frame type %.40q is unknown: use message, cancel, clear, compact or confirm_prompt_response", frame.Type)
+		return frame, fmt.Errorf("the frame type %.40q is unknown: use message, form, cancel, clear, compact or confirm_prompt_response", frame.Type)
+	}
+	if err != nil {
+		return frame, err
 	}
 	return frame, s.chats.Deliver(s.closed, in)
+}
+
+// HasCanvas reports whether a client of a conversation shows a canvas.
+func (s *Server) HasCanvas(id messages.SessionID) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(s.watchers[id], func(w *watcher) bool { return w.canvas })
 }
 
 // watch sends a session's events to w until the returned function is called.

@@ -77,9 +77,9 @@ func errorFrame(sent messages.Frame, err error) messages.Frame {
 	return messages.Frame{Type: messages.FrameError, ID: sent.ID, Nonce: sent.Nonce, Message: err.Error()}
 }
 
-func greetingFrames(g messages.Greeting) []queued {
+func greetingFrames(id messages.SessionID, g messages.Greeting) []queued {
 	frames := []queued{{frame: messages.Frame{
-		Type: messages.FrameConnected, Provider: g.Model.Provider, Model: g.Model.Model, Taint: g.Label.Level, Untrusted: g.Label.Untrusted,
+		Type: messages.FrameConnected, Session: id, Provider: g.Model.Provider, Model: g.Model.Model, Taint: g.Label.Level, Untrusted: g.Label.Untrusted,
 	}}}
 	for _, held := range g.Held {
 		frames = append(frames, unprompted(held))

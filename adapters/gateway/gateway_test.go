@@ -31,6 +31,7 @@ func check(t testing.TB, err error) {
 // echo is a daemon that answers each message with its own text.
 type echo struct {
 	*Server
+	Chats     // for what no test here calls
 	held      []messages.Outgoing
 	onGreet   func()
 	delivered chan string
@@ -192,7 +193,7 @@ func TestBadFramesAreAnsweredAndTheSocketLives(t *testing.T) {
 	p.send(`{"type":"dance","id":"a"}`).expect(`"id":"a","message":"the frame type`)
 	p.send(`{"type":"message"}`).expect("empty")
 	p.send(`{"type":"clear","id":"` + cancelRef + `"}`).expect("reserved")
-	p.send(strings.Repeat("x", maxFrameBytes+10)).expect("8 MiB")
+	p.send(strings.Repeat("x", maxFrameBytes+10)).expect("28 MiB")
 	p.send(`{"type":"message","content":"refuse"}`).expect("queue is full")
 	p.send(`{"type":"message","content":"a","quoted":"b","id":"1"}`).expect(`{"type":"accepted","id":"1"}`, `"text":"ab"`)
 }

@@ -1,5 +1,5 @@
-// Package gateway is the daemon's door for its owner's programs: /chat and
-// /rpc over WebSocket, /metrics and /healthz over plain HTTP. Webhooks share its port.
+// Package gateway is the daemon's door for its owner's programs: /chat, /rpc and
+// /events over WebSocket, /metrics and /healthz over plain HTTP. Webhooks share its port.
 package gateway
 
 import (
@@ -34,10 +34,12 @@ type Server struct {
 	beginClose, cutLoose context.CancelFunc
 	drained              sync.WaitGroup
 
-	mu       sync.RWMutex
-	sockets  int
-	methods  map[string]handler
-	watchers map[messages.SessionID][]*watcher
+	mu        sync.RWMutex
+	sockets   int
+	methods   map[string]handler
+	watchers  map[messages.SessionID][]*watcher
+	onlookers map[chan messages.Activity]struct{}
+	tidepool  tidepool
 }
 
 // Listen takes the port, makes the tokens if this is the first start, and
@@ -47,22 +49,17 @@ func Listen(dir config.Dir, at config.Listener, log *slog.Logger) (*Server, erro
 	if err != nil {
 		return nil, err
 	}
-	address := net.JoinHostPort(at.Host, strconv.Itoa(at.Port))
-	listener, err := net.Listen("tcp", address)
+	listener, err := listen(at)
 	if err != nil {
-		return nil, fmt.Errorf("the gateway cannot take %s: %w. Stop the program that has the port, or change gateway.port or gateway.host in %s",
-			address, err, dir.File())
+		return nil, fmt.Errorf("the gateway cannot %w. Stop the program that has the port, or change gateway.port or gateway.host in %s", err, dir.File())
 	}
 	s := &Server{
 		dir: dir, log: log, listener: listener, addr: dialable(listener), guard: guard,
-		http: &http.Server{
-			ReadHeaderTimeout: 10 * time.Second,
-			IdleTimeout:       2 * time.Minute,
-			MaxHeaderBytes:    64 << 10,
-			ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		},
-		methods:  map[string]handler{},
-		watchers: map[messages.SessionID][]*watcher{},
+		http:      newHTTPServer(log),
+		onlookers: map[chan messages.Activity]struct{}{},
+		tidepool:  tidepool{off: errTidepoolOff},
+		methods:   map[string]handler{},
+		watchers:  map[messages.SessionID][]*watcher{},
 	}
 	if err := writePrivate(dir.GatewayAddress(), s.addr); err != nil {
 		return nil, errors.Join(err, listener.Close())
@@ -70,6 +67,19 @@ func Listen(dir config.Dir, at config.Listener, log *slog.Logger) (*Server, erro
 	s.closing, s.beginClose = context.WithCancel(context.Background())
 	s.closed, s.cutLoose = context.WithCancel(context.Background())
 	return s, nil
+}
+
+func listen(at config.Listener) (net.Listener, error) {
+	return net.Listen("tcp", net.JoinHostPort(at.Host, strconv.Itoa(at.Port)))
+}
+
+func newHTTPServer(log *slog.Logger) *http.Server {
+	return &http.Server{
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
 }
 
 // dialable is the address at which this machine reaches a listener.
@@ -92,8 +102,7 @@ func (s *Server) Serve(chats Chats, metrics, webhooks http.Handler) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.Handle("GET /metrics", bearing(metrics.ServeHTTP, s.Tokens()...))
-	mux.Handle("GET /chat", bearing(s.serveChat, s.guard.gatewayToken))
-	mux.Handle("GET /rpc", bearing(s.serveRPC, s.guard.gatewayToken))
+	s.handleSockets(mux, func(next http.HandlerFunc) http.HandlerFunc { return bearing(next, s.guard.gatewayToken) })
 	door := http.NewServeMux()
 	door.Handle("/", s.guard.local(mux))
 	door.Handle("/webhooks/", webhooks) // signed, and sent through proxies under any name
@@ -105,12 +114,19 @@ func (s *Server) Serve(chats Chats, metrics, webhooks http.Handler) {
 	}()
 }
 
+func (s *Server) handleSockets(mux *http.ServeMux, guarded func(http.HandlerFunc) http.HandlerFunc) {
+	mux.Handle("GET /chat", guarded(s.serveChat))
+	mux.Handle("GET /rpc", guarded(s.serveRPC))
+	mux.Handle("GET /events", guarded(s.serveEvents))
+}
+
 // Close stops listening, and hangs up on each client once its queued frames
 // and running calls are answered. Those left when ctx ends are cut off.
 func (s *Server) Close(ctx context.Context) error {
 	defer s.cutLoose()
 	s.mu.Lock()
 	s.beginClose()
+	s.stopTidepool()
 	s.mu.Unlock()
 
 	var err error

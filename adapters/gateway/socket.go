@@ -18,8 +18,8 @@ import (
 
 const (
 	maxSockets = 10_000
-	// maxFrameBytes has room for the largest message with every byte escaped.
-	maxFrameBytes = 8 * messages.MaxMessageBytes
+	// maxFrameBytes has room for the largest message with every byte escaped, and its files in base64.
+	maxFrameBytes = 8*messages.MaxMessageBytes + messages.MaxAttachmentBytes*4/3
 	// bufferBytes is small because every open socket keeps two buffers. Larger
 	// reads and writes go around them.
 	bufferBytes = 512
@@ -31,7 +31,7 @@ const (
 	stoppingReason = "the daemon is stopping"
 )
 
-var errFrameTooBig = errors.New("the frame is larger than 8 MiB: send less at a time")
+var errFrameTooBig = errors.New("the frame is larger than 28 MiB: send less at a time")
 
 // socket is one client's WebSocket.
 type socket struct {
@@ -47,7 +47,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, serve func(sock
 		return
 	}
 	taker := &wireTaker{ResponseWriter: w}
-	ws, err := websocket.Accept(taker, r, nil)
+	ws, err := websocket.Accept(taker, r, &websocket.AcceptOptions{Subprotocols: []string{pageProtocol}})
 	if err != nil { // Accept has told the client why
 		s.release()
 		return

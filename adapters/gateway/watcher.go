@@ -52,7 +52,8 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 // there is something to write.
 type watcher struct {
 	socket
-	chats Chats
+	chats  Chats
+	canvas bool // the client shows one
 
 	mu      sync.Mutex
 	next    *batch
@@ -63,8 +64,8 @@ type watcher struct {
 }
 
 // newWatcher returns a watcher that queues frames but writes none before start.
-func newWatcher(client socket, chats Chats) *watcher {
-	return &watcher{socket: client, chats: chats, writing: true}
+func newWatcher(client socket, chats Chats, canvas bool) *watcher {
+	return &watcher{socket: client, chats: chats, canvas: canvas, writing: true}
 }
 
 // start puts the greeting ahead of whatever was queued while it was fetched.

@@ -60,7 +60,13 @@ func (h *Home) ChatAs(agent, session string) *Chat {
 	if agent != "" {
 		query.Set("agent", agent)
 	}
-	c := &Chat{t: h.t, conn: h.Dial("/chat?" + query.Encode())}
+	return h.ChatAt(query.Encode())
+}
+
+// ChatAt joins the conversation that a query of /chat names.
+func (h *Home) ChatAt(query string) *Chat {
+	h.t.Helper()
+	c := &Chat{t: h.t, conn: h.Dial("/chat?" + query)}
 	if c.Connected = c.Next(); c.Connected.Type != "connected" {
 		h.t.Fatalf("the daemon greeted with %+v", c.Connected)
 	}

@@ -1,0 +1,23 @@
+package config
+
+const tidepoolPort = 18790
+
+// Tidepool is the owner's page.
+type Tidepool struct {
+	Enabled bool
+	Listener
+}
+
+type tidepoolFile struct {
+	Enabled *bool  `koanf:"enabled"`
+	Host    string `koanf:"host"`
+	Port    *int   `koanf:"port"`
+}
+
+func (f tidepoolFile) resolve(r *reader, at keyPath, gateway Listener) Tidepool {
+	port := tidepoolPort
+	if gateway.Port == 0 { // one of several daemons on this machine
+		port = 0
+	}
+	return Tidepool{Enabled: f.Enabled == nil || *f.Enabled, Listener: listenerFile{f.Host, f.Port}.resolve(r, at, port)}
+}

@@ -1,0 +1,92 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"triggerfish/adapters/channel/markup"
+	"triggerfish/adapters/tidepool"
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+// maxTriggersPictured leaves the rest to cron.list.
+const maxTriggersPictured = 30
+
+func (d *daemon) serveTidepool(cfg *config.Config) {
+	health := messages.Health{Name: "tidepool"}
+	if err := d.gateway.ServeTidepool(cfg.Tidepool, tidepool.Page()); err != nil {
+		health.Condition, health.Cause, health.Advice = messages.Down, err.Error(), "All else works without it."
+	}
+	d.tree.Publish(health)
+}
+
+// picture describes the supervision tree as it stands, with the parts that it relies on.
+func (d *daemon) picture(ctx context.Context, _ messages.None) ([]messages.Node, error) {
+	cfg := d.config()
+	sessions, err := d.sessions.Nodes(ctx)
+	teams, teamsErr := d.teams.List(ctx, messages.None{})
+	triggers, triggersErr := d.triggerNodes(cfg)
+	if err := cmp.Or(err, teamsErr, triggersErr); err != nil {
+		return nil, err
+	}
+	nodes := []messages.Node{{ID: "channels", Name: "channels"}, {ID: "teams", Name: "teams"}, {ID: "services", Name: "services"}}
+	for name, channel := range cfg.Channels {
+		nodes = append(nodes, messages.Node{ID: "channel/" + name, Parent: "channels", Name: name, Clearance: channel.Level})
+	}
+	for _, team := range teams {
+		node := messages.Node{ID: "team/" + team.ID, Parent: "teams", Name: team.Name, Label: messages.Label{Level: team.Taint, Untrusted: team.Untrusted}}
+		if team.State == messages.TeamPaused {
+			node.Condition, node.Cause = messages.Down, "it is paused"
+		}
+		if !team.State.Ended() {
+			nodes = append(nodes, node)
+		}
+	}
+	return d.withHealth(slices.Concat(nodes, triggers, sessions)), nil
+}
+
+func (d *daemon) triggerNodes(cfg *config.Config) ([]messages.Node, error) {
+	names := slices.Sorted(maps.Keys(cfg.Scheduler.Triggers))
+	err := d.store.Scan(messages.Range{Prefix: string(messages.Jobs)}, func(key string, _ []byte) bool {
+		names = append(names, key[len(messages.Jobs):])
+		return true
+	})
+	nodes := []messages.Node{{ID: "triggers", Name: "triggers", More: max(len(names)-maxTriggersPictured, 0)}}
+	for _, name := range names[:min(len(names), maxTriggersPictured)] {
+		nodes = append(nodes, messages.Node{ID: "trigger/" + name, Parent: "triggers", Name: name})
+	}
+	return nodes, err
+}
+
+// withHealth gives each node its condition, and a parent that is in the picture.
+func (d *daemon) withHealth(nodes []messages.Node) []messages.Node {
+	byID := map[string]messages.Node{}
+	for _, node := range nodes {
+		byID[node.ID] = node
+	}
+	for _, health := range d.health.list(d.log.Redact) {
+		node := cmp.Or(byID[health.Name], messages.Node{ID: health.Name, Parent: "services", Name: health.Name})
+		node.Condition, node.Cause = health.Condition, health.Cause
+		byID[node.ID] = node
+	}
+	nodes = slices.SortedFunc(maps.Values(byID), func(a, b messages.Node) int { return strings.Compare(a.ID, b.ID) })
+	for i := range nodes {
+		if _, pictured := byID[nodes[i].Parent]; !pictured && nodes[i].Parent != "" {
+			nodes[i].Parent = "sessions"
+		}
+		nodes[i].Condition = cmp.Or(nodes[i].Condition, messages.Healthy)
+	}
+	return nodes
+}
+
+func renderMarkdown(_ context.Context, in messages.Texts) (messages.Texts, error) {
+	out := messages.Texts{Texts: make([]string, len(in.Texts))}
+	for i, text := range in.Texts {
+		out.Texts[i] = markup.HTML(text)
+	}
+	return out, nil
+}
