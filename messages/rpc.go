@@ -52,6 +52,25 @@ type SessionQuery struct {
 	Limit int       `json:"limit,omitzero"` // default and most: 10,000
 }
 
+// RecentSessions gives RecentPage sessions at a time, the last active first.
+const (
+	RecentSessions Method[RecentQuery, SessionPage] = "sessions.recent"
+	RecentPage                                      = 50
+)
+
+// RecentQuery chooses among the sessions.
+type RecentQuery struct {
+	Search string `json:"search,omitzero"` // part of the id, in any letter case
+	Level  Level  `json:"level,omitzero"`  // or above
+	Skip   int    `json:"skip,omitzero"`
+}
+
+// SessionPage is some sessions, and how many match in all.
+type SessionPage struct {
+	Sessions []SessionInfo `json:"sessions"`
+	Total    int           `json:"total"`
+}
+
 // SessionRef names a session by its id, or by the name of one of the default
 // agent's terminal conversations.
 type SessionRef struct {

@@ -19,3 +19,17 @@ type Skill struct {
 
 // ActiveAt reports whether the skill holds at a level. Above its ceiling it is withdrawn.
 func (s Skill) ActiveAt(level Level) bool { return s.Ceiling == 0 || level <= s.Ceiling }
+
+// ListSkills describes every skill, unusable ones too.
+const ListSkills Method[None, []SkillInfo] = "skills.list"
+
+// SkillInfo describes a skill on this machine.
+type SkillInfo struct {
+	Skill
+	Version     string `json:"version"`
+	Description string `json:"description"`
+	Source      string `json:"source"`
+	Folder      string `json:"folder,omitempty"`
+	Hash        string `json:"hash,omitempty"`
+	Problem     string `json:"problem,omitempty"` // why it cannot be used
+}

@@ -30,6 +30,7 @@ type Node struct {
 	Clearance Level     `json:"clearance,omitzero"`
 	Condition Condition `json:"condition"`
 	Cause     string    `json:"cause,omitzero"`
+	Advice    string    `json:"advice,omitzero"`
 	InHand    int       `json:"in_hand,omitzero"` // messages
 	More      int       `json:"more,omitzero"`    // children left out
 }

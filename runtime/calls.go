@@ -16,6 +16,8 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.Shutdown, d.requestShutdown)
 	gateway.Handle(g, messages.ReloadConfig, d.reload)
 	gateway.Handle(g, messages.ListSessions, d.sessions.List)
+	gateway.Handle(g, messages.RecentSessions, d.recentSessions)
+	gateway.Handle(g, messages.ListSkills, d.listSkills)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
 	gateway.Handle(g, messages.GetCanvas, d.sessions.Canvas)

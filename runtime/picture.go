@@ -41,6 +41,7 @@ func (d *daemon) picture(ctx context.Context, _ messages.None) ([]messages.Node,
 		node := messages.Node{ID: "team/" + team.ID, Parent: "teams", Name: team.Name, Label: messages.Label{Level: team.Taint, Untrusted: team.Untrusted}}
 		if team.State == messages.TeamPaused {
 			node.Condition, node.Cause = messages.Down, "it is paused"
+			node.Advice = "Mend what stopped its leader, then run `tfctl team resume " + team.ID + "`."
 		}
 		if !team.State.Ended() {
 			nodes = append(nodes, node)
@@ -70,7 +71,7 @@ func (d *daemon) withHealth(nodes []messages.Node) []messages.Node {
 	}
 	for _, health := range d.health.list(d.log.Redact) {
 		node := cmp.Or(byID[health.Name], messages.Node{ID: health.Name, Parent: "services", Name: health.Name})
-		node.Condition, node.Cause = health.Condition, health.Cause
+		node.Condition, node.Cause, node.Advice = health.Condition, health.Cause, health.Advice
 		byID[node.ID] = node
 	}
 	nodes = slices.SortedFunc(maps.Values(byID), func(a, b messages.Node) int { return strings.Compare(a.ID, b.ID) })

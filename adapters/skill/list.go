@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"triggerfish/config"
+	"triggerfish/messages"
 )
 
 //go:embed bundled
@@ -43,6 +44,20 @@ func List(dir config.Dir) []Installed {
 		all = append(all, Load(folder, true))
 	}
 	return Settle(all)
+}
+
+// Describe is [List] as the owner is shown it.
+func Describe(dir config.Dir) (all []messages.SkillInfo) {
+	for _, s := range List(dir) {
+		row := messages.SkillInfo{Skill: s.Skill, Version: s.Version, Description: s.Description, Source: "by hand", Folder: s.Folder, Problem: s.Problem}
+		if s.Bundled {
+			row.Source = "bundled"
+		} else if s.Pin != nil {
+			row.Source, row.Version, row.Hash = s.Pin.Source, s.Pin.Version, s.Pin.Hash
+		}
+		all = append(all, row)
+	}
+	return all
 }
 
 // Folders lists the paths of the installed skills.

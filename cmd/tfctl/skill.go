@@ -58,30 +58,11 @@ func describeEntries(out io.Writer, entries []reef.Entry) {
 	_ = table.Flush() // into memory
 }
 
-type listedSkill struct {
-	messages.Skill
-	Version     string `json:"version"`
-	Description string `json:"description"`
-	Source      string `json:"source"`
-	Folder      string `json:"folder,omitempty"`
-	Hash        string `json:"hash,omitempty"`
-	Problem     string `json:"problem,omitempty"`
+func listSkills(_ *cobra.Command, dir config.Dir, _ []string) ([]messages.SkillInfo, error) {
+	return skill.Describe(dir), nil
 }
 
-func listSkills(_ *cobra.Command, dir config.Dir, _ []string) (all []listedSkill, err error) {
-	for _, s := range skill.List(dir) {
-		row := listedSkill{Skill: s.Skill, Version: s.Version, Description: s.Description, Source: "by hand", Folder: s.Folder, Problem: s.Problem}
-		if s.Bundled {
-			row.Source = "bundled"
-		} else if s.Pin != nil {
-			row.Source, row.Version, row.Hash = s.Pin.Source, s.Pin.Version, s.Pin.Hash
-		}
-		all = append(all, row)
-	}
-	return all, nil
-}
-
-func describeSkills(out io.Writer, skills []listedSkill) {
+func describeSkills(out io.Writer, skills []messages.SkillInfo) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tVERSION\tSOURCE\tDESCRIPTION")
 	for _, s := range skills {
