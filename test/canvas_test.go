@@ -21,7 +21,7 @@ const (
 )
 
 // call runs one method of the gateway.
-func call[P, R any](t *testing.T, home *harness.Home, method messages.Method[P, R], params P) R {
+func call[P, R any](t testing.TB, home *harness.Home, method messages.Method[P, R], params P) R {
 	t.Helper()
 	daemon, err := client.Dial(harness.Deadline(t), home.Dir)
 	check(t, err)
