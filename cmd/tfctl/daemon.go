@@ -76,7 +76,7 @@ func runCommand() *cobra.Command {
 }
 
 func startCommand() *cobra.Command {
-	return &cobra.Command{Use: "start", Short: "Start the daemon in the background", Args: cobra.NoArgs, RunE: inDir(startAndTell)}
+	return &cobra.Command{Use: "start", Short: "Start the daemon in the background, through its service if it has one", Args: cobra.NoArgs, RunE: inDir(startAndTell)}
 }
 
 func stopCommand() *cobra.Command {
@@ -138,85 +138,68 @@ func ensureDaemon(ctx context.Context, dir config.Dir) (status messages.Status, 
 	if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
 		return status, false, err
 	}
-	if !exists(dir.File()) {
-		return status, false, fmt.Errorf("there is no config at %s. Run `tfctl dive` to set up a model", dir.File())
+	if err := needConfig(dir); err != nil {
+		return status, false, err
 	}
 	// Of two starts at once, the second waits here and finds the daemon running.
 	err = dir.Locked("start", func() error {
+		stale, _ := os.Stat(dir.GatewayAddress()) // first: a service may come up by itself at any moment
 		status, err = daemonStatus(ctx, dir)
 		if fresh = errors.Is(err, client.ErrNotRunning); fresh {
-			status, err = launchDaemon(ctx, dir)
+			status, err = launchDaemon(ctx, dir, stale)
 		}
 		return err
 	})
 	return status, fresh, err
 }
 
-func launchDaemon(ctx context.Context, dir config.Dir) (status messages.Status, err error) {
-	process, err := daemonProcess(context.WithoutCancel(ctx), dir)
-	if err != nil {
-		return status, err
+func needConfig(dir config.Dir) error {
+	if !exists(dir.File()) {
+		return fmt.Errorf("there is no config at %s. Run `tfctl dive` to set up a model", dir.File())
 	}
-	if err := os.MkdirAll(filepath.Dir(dir.Log()), 0o700); err != nil {
-		return status, err
-	}
-	// A file, since the daemon outlives any pipe to this program.
-	output, err := os.OpenFile(dir.Join("logs", "triggerfishd.out"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-	if err != nil {
-		return status, err
-	}
-	defer output.Close()
-	// The address that a killed daemon left may be another program's by now.
-	stale, _ := os.Stat(dir.GatewayAddress())
-	process.Dir, process.Stdout, process.Stderr, process.SysProcAttr = string(dir), output, output, detached()
-	if err := process.Start(); err != nil {
-		return status, fmt.Errorf("cannot start the daemon: %w", err)
-	}
-	exited := make(chan struct{})
-	go func() {
-		_ = process.Wait() // ProcessState tells how
-		close(exited)
-	}()
-	for timeout := time.After(daemonPatience); ; {
-		select {
-		case <-exited:
-			said, _ := os.ReadFile(output.Name())
-			return status, fmt.Errorf("the daemon did not start (%v):\n%s", process.ProcessState, strings.TrimSpace(string(said)))
-		case <-timeout:
-			return status, fmt.Errorf("the daemon (pid %d) is not answering after %v. Its log is %s", process.Process.Pid, daemonPatience, dir.Log())
-		case <-ctx.Done():
-			return status, ctx.Err()
-		case <-time.After(pollInterval):
-		}
-		if now, err := os.Stat(dir.GatewayAddress()); err != nil || stale != nil && now.ModTime().Equal(stale.ModTime()) {
-			continue
-		}
-		if status, err = daemonStatus(ctx, dir); !errors.Is(err, client.ErrNotRunning) {
-			return status, err
-		}
-	}
+	return nil
 }
 
 func stopAndTell(cmd *cobra.Command, dir config.Dir, _ []string) error {
-	ctx := cmd.Context()
-	status, err := daemonStatus(ctx, dir)
-	if errors.Is(err, client.ErrNotRunning) {
-		fmt.Fprintln(cmd.OutOrStdout(), "The daemon is not running.")
-		return nil
-	} else if err != nil {
+	wasRunning, err := stopDaemon(cmd.Context(), dir)
+	if err != nil {
 		return err
+	}
+	news := "The daemon is not running."
+	if wasRunning {
+		news = "The daemon has stopped."
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), news)
+	return err
+}
+
+// stopDaemon ends the daemon, whoever started it.
+func stopDaemon(ctx context.Context, dir config.Dir) (wasRunning bool, err error) {
+	status, err := daemonStatus(ctx, dir)
+	// A service that does not answer may be stuck, or about to be restarted.
+	if managed, ok := serviceInUse(dir); ok {
+		if err := managed.Stop(); err != nil {
+			return false, err
+		}
+		if err != nil {
+			status, err = daemonStatus(ctx, dir)
+		}
+	}
+	if errors.Is(err, client.ErrNotRunning) {
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	// A daemon that is already on its way out may not answer, so only a refusal counts.
 	_, err = rpc(ctx, dir, messages.Shutdown, messages.None{})
 	if refusal, ok := errors.AsType[*messages.RPCError](err); ok {
-		return refusal
+		return true, refusal
 	}
 	// The store is free for the next daemon only once the process has gone.
 	for deadline := time.Now().Add(daemonPatience); alive(status.PID); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the daemon is still running after %v. It is safe to kill process %d: nothing accepted is lost", daemonPatience, status.PID)
+			return true, fmt.Errorf("the daemon is still running after %v. It is safe to kill process %d: nothing accepted is lost", daemonPatience, status.PID)
 		}
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), "The daemon has stopped.")
-	return nil
+	return true, nil
 }

@@ -32,19 +32,24 @@ type diver struct {
 func diveCommand() *cobra.Command {
 	var d diver
 	cmd := &cobra.Command{
-		Use: "dive", Short: "Set up a model", Args: cobra.NoArgs,
+		Use: "dive", Short: "Set up a model, and then whatever else you like", Args: cobra.NoArgs,
 		Long: "Set up a model. dive looks for a provider's key in the environment and for a running Ollama or\n" +
-			"LM Studio, tries the model, and only then writes triggerfish.yaml and SPINE.md.",
+			"LM Studio, tries the model, and only then writes triggerfish.yaml and SPINE.md. On a terminal it\n" +
+			"goes on to optional steps: a chat app, folders, web search, check-ins and the service. With a\n" +
+			"config already there, it offers just those.",
 		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, _ []string) error {
 			if err := d.dive(cmd, dir); err != nil {
 				return err
+			}
+			if d.guided() {
+				return firstAnswer(cmd, d.interview)
 			}
 			fmt.Fprintln(d.out, "Say hello with `tfctl chat`.")
 			return nil
 		}),
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&d.yes, "yes", "y", false, "ask nothing, and take the first model found")
+	flags.BoolVarP(&d.yes, "yes", "y", false, "ask nothing: take the first model found, and skip the optional steps")
 	flags.BoolVar(&d.force, "force", false, "replace an existing config and SPINE.md, keeping copies in backups/")
 	flags.StringVar(&d.given.provider, "provider", "", "one of "+strings.Join(vendorNames(), ", ")+", or a name for --endpoint")
 	flags.StringVar(&d.given.model, "model", "", "the model's name at that provider")
@@ -52,11 +57,25 @@ func diveCommand() *cobra.Command {
 	return cmd
 }
 
+// guided reports whether a person is there to be asked more than the least.
+func (d *diver) guided() bool { return !d.yes && interactive() }
+
 func (d *diver) dive(cmd *cobra.Command, dir config.Dir) error {
-	if exists(dir.File()) && !d.force {
+	d.interview = newInterview(cmd, d.yes)
+	switch {
+	case !exists(dir.File()) || d.force:
+		if err := d.setUpModel(cmd, dir); err != nil || !d.guided() {
+			return err
+		}
+	case d.guided() && cmp.Or(d.given.provider, d.given.model, d.given.endpoint) == "":
+		fmt.Fprintf(d.out, "Keeping all that is in %s. `tfctl dive --force` starts over.\n", printable(dir.File()))
+	default:
 		return fmt.Errorf("%s already exists. Change it with `tfctl config set`, or start over with `tfctl dive --force`", dir.File())
 	}
-	d.interview = newInterview(cmd, d.yes)
+	return offerExtras(cmd, dir, d.interview)
+}
+
+func (d *diver) setUpModel(cmd *cobra.Command, dir config.Dir) error {
 	for {
 		chosen, err := d.choose(cmd.Context())
 		if err != nil {
@@ -66,7 +85,7 @@ func (d *diver) dive(cmd *cobra.Command, dir config.Dir) error {
 		if err = tryModel(cmd.Context(), chosen); err == nil {
 			return d.keep(cmd, dir, chosen)
 		}
-		if d.yes || !interactive() || errors.Is(err, context.Canceled) {
+		if !d.guided() || errors.Is(err, context.Canceled) {
 			return fmt.Errorf("%w\nNothing was saved", err)
 		}
 		fmt.Fprintf(d.out, "%s\nNothing was saved. Choose again, or leave with Ctrl-C.\n\n", printable(err.Error()))

@@ -15,7 +15,10 @@ import (
 	"golang.org/x/term"
 )
 
-var errNoAnswer = errors.New("no answer was given")
+var (
+	errNoAnswer = errors.New("no answer was given")
+	errSkipped  = errors.New("the step was skipped")
+)
 
 // interview asks questions. A silent one takes each default.
 type interview struct {
@@ -72,13 +75,37 @@ func (i *interview) pick(question string, options []string) (int, error) {
 		return 0, nil
 	}
 	fmt.Fprintln(i.out, question)
+	n, err := i.menu(options, func() (string, error) { return i.ask("Your choice", "1") })
+	if err != nil {
+		return 0, fmt.Errorf("%w: pass --yes to take the first", err)
+	}
+	return n, nil
+}
+
+// askOrSkip gives errSkipped for an empty answer.
+func (i *interview) askOrSkip(question string) (string, error) {
+	answer, err := i.ask(question+" (Enter skips)", "")
+	if err != nil {
+		return "", errSkipped
+	}
+	return answer, nil
+}
+
+// pickOrSkip returns one option, or errSkipped for an empty answer.
+func (i *interview) pickOrSkip(options []string) (string, error) {
+	n, err := i.menu(options, func() (string, error) { return i.askOrSkip("Your choice") })
+	return options[n], err
+}
+
+// menu lists the options, and asks until an answer names one.
+func (i *interview) menu(options []string, ask func() (string, error)) (int, error) {
 	for n, option := range options {
 		fmt.Fprintf(i.out, "%3d. %s\n", n+1, excerpt(option))
 	}
 	for {
-		answer, err := i.ask("Your choice", "1")
+		answer, err := ask()
 		if err != nil {
-			return 0, fmt.Errorf("%w: pass --yes to take the first", err)
+			return 0, err
 		}
 		if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(options) {
 			return n - 1, nil

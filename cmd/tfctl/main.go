@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		diveCommand(), demoCommand(), chatCommand(), askCommand(),
-		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(),
+		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(), serviceCommand(), tidepoolCommand(),
 		configCommand(), pairCommand(), approvalsCommand(), sessionsCommand(), teamCommand(), cronCommand(), runTriggersCommand(),
 		skillCommand(), memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
 	)

@@ -84,12 +84,17 @@ func offerFrom(ctx context.Context, provider, endpoint string) offer {
 		}
 	}
 	if o.endpoint != "" {
-		if !strings.Contains(o.endpoint, "://") {
-			o.endpoint = "http://" + o.endpoint
-		}
+		o.endpoint = withScheme(o.endpoint)
 		o.models = listModels(ctx, o.endpoint)
 	}
 	return o
+}
+
+func withScheme(address string) string {
+	if strings.Contains(address, "://") {
+		return address
+	}
+	return "http://" + address
 }
 
 // localEndpoint honours OLLAMA_HOST and LMSTUDIO_HOST: a URL, host:port, or either half.

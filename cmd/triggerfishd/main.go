@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"triggerfish/adapters/service"
 	"triggerfish/config"
 	"triggerfish/messages"
 	"triggerfish/runtime"
@@ -27,6 +28,7 @@ func run() error {
 	version := flag.Bool("version", false, "print the version and exit")
 	tryModel := flag.Bool("try-model", false, "make one small call to the primary model and exit")
 	tryMCP := flag.Bool("try-mcp", false, "list the tools of the MCP server described on standard input and exit")
+	managed := flag.Bool(service.Flag, false, "run under a service manager, as tfctl service install arranges")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("it takes no arguments: did you mean `tfctl %s`?", flag.Arg(0))
@@ -49,7 +51,11 @@ func run() error {
 	}
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
-	return runtime.Run(ctx, dir, reload, console())
+	daemon := func(ctx context.Context) error { return runtime.Run(ctx, dir, reload, console()) }
+	if *managed {
+		return service.Host(ctx, dir, daemon)
+	}
+	return daemon(ctx)
 }
 
 // console is where the log is copied: nowhere if standard error is a file,
