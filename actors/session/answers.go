@@ -60,7 +60,7 @@ func (d *Directory) answerInChat(in *messages.Inbound, also []messages.Write) er
 	case len(waiting) > 1:
 		return messages.Refusal("several approvals are waiting: add the id of the one that you mean")
 	}
-	batch := answering(&waiting[0], cmd.name == "approve")
+	batch := answering(&waiting[0], cmd.Name == "approve")
 	batch.Inbound, batch.Writes = slices.Insert(batch.Inbound, 0, *in), append(batch.Writes, also...)
 	if err = <-d.Land(context.Background(), batch); errors.Is(err, messages.ErrDuplicate) {
 		return errNoApproval
@@ -80,5 +80,5 @@ func (d *Directory) shown(approval *messages.Approval) bool {
 
 func isAnswer(in *messages.Inbound) bool {
 	cmd, _, _ := parseCommand(in)
-	return in.FromOwner && (cmd.name == "approve" || cmd.name == "deny")
+	return in.FromOwner && (cmd.Name == "approve" || cmd.Name == "deny")
 }

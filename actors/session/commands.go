@@ -13,28 +13,17 @@ import (
 )
 
 // command is a slash command. Plain code answers it, and no model sees it.
-type command struct {
-	name, usage, help string
-	urgent            bool // answered even while a turn is running
-	ownerOnly         bool
-	run               func(s *state, in messages.Inbound, arg string) (reply string, err error)
-}
+type command = messages.SlashCommand
 
-var commands []command
+// handlers answer messages.SlashCommands, by name.
+var handlers map[string]func(s *state, in messages.Inbound, arg string) (reply string, err error)
 
-func init() { // /help reads the list that it is in
-	commands = []command{
-		{name: "new", help: "start a clean session", run: (*state).commandNew},
-		{name: "aside", usage: " TEXT", help: "answer just these words in a clean session, with the web open", run: (*state).commandAside},
-		{name: "rewind", help: "go back to before the turn in which the level last rose", run: (*state).commandRewind},
-		{name: "compact", help: "replace the history with a summary; the transcript is kept", run: (*state).commandCompact},
-		{name: "why", help: "list what raised this session's label", urgent: true, run: (*state).commandWhy},
-		{name: "classify", usage: " LEVEL", help: "raise this session's label, before you type something sensitive", ownerOnly: true, run: (*state).commandClassify},
-		{name: "approve", usage: " [ID]", help: "let the calls that are waiting run", urgent: true, ownerOnly: true, run: (*state).commandAnswer},
-		{name: "deny", usage: " [ID]", help: "refuse them", urgent: true, ownerOnly: true, run: (*state).commandAnswer},
-		{name: "stop", help: "stop the turn that is running", urgent: true, run: (*state).commandStop},
-		{name: "status", help: "show the model, label and clearance", urgent: true, run: (*state).commandStatus},
-		{name: "help", help: "show this list", urgent: true, run: (*state).commandHelp},
+func init() { // a handler may end a turn, which leads back here
+	handlers = map[string]func(*state, messages.Inbound, string) (string, error){
+		"new": (*state).commandNew, "aside": (*state).commandAside, "rewind": (*state).commandRewind,
+		"compact": (*state).commandCompact, "why": (*state).commandWhy, "classify": (*state).commandClassify,
+		"approve": (*state).commandAnswer, "deny": (*state).commandAnswer, "stop": (*state).commandStop,
+		"status": (*state).commandStatus, "help": (*state).commandHelp,
 	}
 }
 
@@ -56,15 +45,15 @@ func parseCommand(in *messages.Inbound) (cmd command, arg string, isCommand bool
 	if name = strings.ToLower(name); name == "clear" {
 		name = "new"
 	}
-	if i := slices.IndexFunc(commands, func(c command) bool { return c.name == name }); i >= 0 {
-		return commands[i], arg, true
+	if i := slices.IndexFunc(messages.SlashCommands, func(c command) bool { return c.Name == name }); i >= 0 {
+		return messages.SlashCommands[i], arg, true
 	}
-	return command{name: name, urgent: true}, arg, true
+	return command{Name: name, Urgent: true}, arg, true
 }
 
 func skipsQueue(in messages.Inbound) bool {
 	cmd, _, _ := parseCommand(&in)
-	return cmd.urgent || in.Answer != nil || in.Dismiss
+	return cmd.Urgent || in.Answer != nil || in.Dismiss
 }
 
 // obey answers the command at a place in the queue.
@@ -82,14 +71,14 @@ func (s *state) obey(i int) {
 	var reply string
 	var err error
 	switch {
-	case cmd.run == nil:
-		err = fmt.Errorf("there is no command /%s: /help lists them. To send it as a message, put a word before it", cmd.name)
-	case cmd.ownerOnly && !in.FromOwner:
-		err = fmt.Errorf("only the owner may use /%s", cmd.name)
-	case cmd.usage == "" && arg != "" && !cmd.urgent:
-		err = fmt.Errorf("/%s takes no words after it: send them as a message of their own", cmd.name)
+	case handlers[cmd.Name] == nil:
+		err = fmt.Errorf("there is no command /%s: /help lists them. To send it as a message, put a word before it", cmd.Name)
+	case cmd.OwnerOnly && !in.FromOwner:
+		err = fmt.Errorf("only the owner may use /%s", cmd.Name)
+	case cmd.Usage == "" && arg != "" && !cmd.Urgent:
+		err = fmt.Errorf("/%s takes no words after it: send them as a message of their own", cmd.Name)
 	default:
-		reply, err = cmd.run(s, in, arg)
+		reply, err = handlers[cmd.Name](s, in, arg)
 	}
 	i = slices.IndexFunc(s.queue, func(queued messages.Inbound) bool { return queued.Seq == in.Seq })
 	switch {
@@ -111,7 +100,7 @@ func (*state) commandAnswer(in messages.Inbound, _ string) (string, error) {
 	if in.Refused != "" {
 		return "", in.Refused
 	}
-	if cmd, _, _ := parseCommand(&in); cmd.name == "approve" {
+	if cmd, _, _ := parseCommand(&in); cmd.Name == "approve" {
 		return "Approved.", nil
 	}
 	return "Denied.", nil
@@ -165,9 +154,9 @@ func (s *state) commandStatus(messages.Inbound, string) (string, error) {
 
 func (s *state) commandHelp(in messages.Inbound, _ string) (string, error) {
 	var lines []string
-	for _, cmd := range commands {
-		if in.FromOwner || !cmd.ownerOnly {
-			lines = append(lines, fmt.Sprintf("- /%s%s: %s", cmd.name, cmd.usage, cmd.help))
+	for _, cmd := range messages.SlashCommands {
+		if in.FromOwner || !cmd.OwnerOnly {
+			lines = append(lines, fmt.Sprintf("- /%s%s: %s", cmd.Name, cmd.Usage, cmd.Help))
 		}
 	}
 	return strings.Join(lines, "\n"), nil

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"triggerfish/cmd/tfctl/tui"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -55,14 +57,20 @@ func howToAnswer(id string) string {
 	return fmt.Sprintf("Answer with `tfctl approvals approve %s` or `tfctl approvals deny %[1]s`.", id)
 }
 
+// readingTime is how long a prompt must have been showing before a key can be meant for it.
+const readingTime = 500 * time.Millisecond
+
+const typedTooSoon = "That was not typed after the question appeared, so it does not count. Type y or n."
+
 // prompts are a conversation's open approvals. At a keyboard they are put one
 // at a time, so that a "y" can mean only the one on the screen. A pipe cannot
 // have read a prompt, and so answers none.
 type prompts struct {
 	keyboard bool
 
-	mu   sync.Mutex
-	open []messages.Frame
+	mu    sync.Mutex
+	open  []messages.Frame
+	shown time.Time // of the first
 }
 
 // follow shows what a frame changes about the open prompts.
@@ -72,7 +80,7 @@ func (p *prompts) follow(frame messages.Frame, view *turnView) {
 	i := slices.IndexFunc(p.open, func(open messages.Frame) bool { return open.Nonce == frame.Nonce })
 	switch {
 	case frame.Type == messages.FrameConfirm && !p.keyboard:
-		view.note(inkYellow, frame.Message+"\n"+howToAnswer(frame.Nonce))
+		view.note(tui.Notice, frame.Message+"\n"+howToAnswer(frame.Nonce))
 		return
 	case frame.Type == messages.FrameConfirm && i < 0:
 		i, p.open = len(p.open), append(p.open, frame)
@@ -82,7 +90,8 @@ func (p *prompts) follow(frame messages.Frame, view *turnView) {
 		return
 	}
 	if i == 0 && len(p.open) > 0 {
-		view.note(inkYellow, p.open[0].Message+"\nApprove? Type y or n.")
+		view.note(tui.Question, p.open[0].Message)
+		p.shown = time.Now()
 	}
 }
 
@@ -93,14 +102,18 @@ func (p *prompts) waiting() bool {
 	return len(p.open) > 0 && p.open[0].Approved == nil
 }
 
-// answer takes a typed line for the word on the prompt that is showing, if it is one.
-func (p *prompts) answer(line string) (messages.Frame, bool) {
+// answer takes a line for the word on the prompt that is showing, if it is one.
+// A word that was begun too soon gives no frame.
+func (p *prompts) answer(line tui.Line) (word *messages.Frame, isAnswer bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	approved, isAnswer := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(line))]
+	approved, isAnswer := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(line.Text))]
 	if !isAnswer || len(p.open) == 0 {
-		return messages.Frame{}, false
+		return nil, false
+	}
+	if line.Begun.Before(p.shown.Add(readingTime)) {
+		return nil, true
 	}
 	p.open[0].Approved = &approved
-	return messages.Frame{Type: messages.FrameConfirmResponse, Nonce: p.open[0].Nonce, Approved: &approved}, true
+	return &messages.Frame{Type: messages.FrameConfirmResponse, Nonce: p.open[0].Nonce, Approved: &approved}, true
 }

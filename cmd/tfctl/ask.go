@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"triggerfish/adapters/gateway/client"
+	"triggerfish/cmd/tfctl/tui"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -45,7 +46,7 @@ func askCommand() *cobra.Command {
 			return err
 		}
 		talk.dir = dir
-		view := &turnView{answers: cmd.OutOrStdout(), notes: cmd.ErrOrStderr(), painter: painterFor(os.Stderr)}
+		view := &turnView{page: &plainPage{answers: cmd.OutOrStdout(), notes: cmd.ErrOrStderr(), painter: painterFor(os.Stderr)}}
 		question := messages.Frame{Type: messages.FrameMessage, ID: rand.Text(), Content: strings.Join(args, " "), Quoted: quoted}
 		asked := &prompts{keyboard: isTerminal(os.Stdin) && isTerminal(os.Stderr)}
 		last, err := ask(cmd.Context(), *talk, question, asked, func(frame messages.Frame) {
@@ -119,9 +120,12 @@ func ask(ctx context.Context, talk conversation, question messages.Frame, asked 
 
 func answerFromKeyboard(ctx context.Context, link *client.Chat, asked *prompts) {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		if answer, ok := asked.answer(lines.Text()); ok {
-			_ = link.Send(ctx, answer) // a broken link ends the question too
-		} else if asked.waiting() {
+		switch word, isAnswer := asked.answer(tui.Line{Text: lines.Text(), Begun: time.Now()}); {
+		case word != nil:
+			_ = link.Send(ctx, *word) // a broken link ends the question too
+		case isAnswer:
+			fmt.Fprintln(os.Stderr, typedTooSoon)
+		case asked.waiting():
 			fmt.Fprintln(os.Stderr, "Type y or n.")
 		}
 	}

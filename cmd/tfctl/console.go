@@ -3,105 +3,104 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
+	"time"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"triggerfish/messages"
+	"triggerfish/cmd/tfctl/tui"
 )
 
-// console is the chat's keyboard and screen: a line editor on a terminal, and
-// plain lines otherwise.
+// face is the chat's keyboard and screen: a tui.Screen or a console.
+type face interface {
+	page
+	Lines() <-chan tui.Line
+	Stops() <-chan struct{}
+	Show(state tui.State)
+	GiveBack(unsent string)
+	Close() error
+}
+
+// console is the plain face, for pipes and for terminals that want no styles.
 type console struct {
-	io.Writer
-	painter painter
-	piped   *bufio.Reader
-	editor  *term.Terminal
-	cooked  *term.State
+	plainPage
+	keyboard bool
+	lines    chan tui.Line
+	failure  chan error // of reading
+	prompted bool
 }
 
-type typedLine struct {
-	text string
-	err  error
-}
-
-func newConsole(cmd *cobra.Command) *console {
-	c := &console{Writer: cmd.OutOrStdout(), painter: painterFor(os.Stdout)}
-	var err error
-	if c.cooked, err = term.GetState(int(os.Stdin.Fd())); err != nil || !interactive() {
-		c.piped = bufio.NewReader(asUTF8(cmd.InOrStdin()))
-		return c
+func newConsole(in io.Reader, out io.Writer, keyboard bool) *console {
+	c := &console{plainPage: plainPage{answers: out, notes: out}, keyboard: keyboard, lines: make(chan tui.Line), failure: make(chan error, 1)}
+	if !keyboard { // looking for a byte order mark would hold a short line back
+		in = asUTF8(in)
 	}
-	c.editor = newEditor()
-	c.editor.SetBracketedPasteMode(true)
-	c.Writer = c.editor // which writes above the line being typed
+	go c.read(bufio.NewReader(in))
 	return c
 }
 
+func (c *console) read(in *bufio.Reader) {
+	defer close(c.lines)
+	for {
+		line, err := in.ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			c.failure <- fmt.Errorf("cannot read stdin: %w", err)
+			return
+		}
+		if line != "" {
+			c.lines <- tui.Line{Text: strings.TrimRight(line, "\r\n"), Begun: time.Now()}
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (c *console) Lines() <-chan tui.Line { return c.lines }
+
+// Stops has nothing to tell: here Ctrl-C is a signal.
+func (*console) Stops() <-chan struct{} { return nil }
+
+func (c *console) Note(tone tui.Tone, text string) {
+	if c.prompted && tone != tui.Said {
+		fmt.Fprintln(c.notes)
+	}
+	c.prompted = false
+	c.plainPage.Note(tone, text)
+}
+
+func (c *console) Show(state tui.State) {
+	if c.keyboard && !c.prompted && !state.Busy {
+		fmt.Fprintf(c.notes, "[%s] › ", state.Label)
+	}
+	c.prompted = c.keyboard && !state.Busy
+}
+
+func (c *console) GiveBack(unsent string) {
+	if c.keyboard {
+		c.Note(tui.Aside, "Not sent: "+printable(unsent))
+	}
+}
+
+func (c *console) Close() error {
+	if c.prompted || c.midLine {
+		fmt.Fprintln(c.notes)
+	}
+	select {
+	case err := <-c.failure:
+		return err
+	default:
+		return nil
+	}
+}
+
+// newEditor reads the secrets that an interview asks for.
 func newEditor() *term.Terminal {
 	return term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{os.Stdin, os.Stdout}, "")
-}
-
-func (c *console) setLabel(label messages.Label) {
-	if c.editor != nil {
-		c.editor.SetPrompt("[" + c.painter.label(label) + "] › ")
-	}
-}
-
-// nextLine asks for one line, without waiting for it.
-func (c *console) nextLine() <-chan typedLine {
-	read := c.readPiped
-	if c.editor != nil {
-		read = c.readEdited
-	}
-	result := make(chan typedLine, 1)
-	go func() {
-		text, err := read()
-		result <- typedLine{text, err}
-	}()
-	return result
-}
-
-func (c *console) readPiped() (string, error) {
-	line, err := c.piped.ReadString('\n')
-	if line != "" && errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return strings.TrimRight(line, "\r\n"), err
-}
-
-// readEdited leaves the terminal raw only while it reads, so that during a
-// turn Ctrl-C is a signal. Pasted lines make one message.
-func (c *console) readEdited() (string, error) {
-	keyboard := int(os.Stdin.Fd())
-	if _, err := term.MakeRaw(keyboard); err != nil {
-		return "", err
-	}
-	defer func() { _ = term.Restore(keyboard, c.cooked) }()
-	if width, height, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		_ = c.editor.SetSize(width, height)
-	}
-	var lines []string
-	for {
-		line, err := c.editor.ReadLine()
-		lines = append(lines, line)
-		if !errors.Is(err, term.ErrPasteIndicator) {
-			return strings.TrimRight(strings.Join(lines, "\n"), "\n"), err
-		}
-	}
-}
-
-// restore leaves the terminal as it was found.
-func (c *console) restore() {
-	if c.editor != nil {
-		c.editor.SetBracketedPasteMode(false)
-		_ = term.Restore(int(os.Stdin.Fd()), c.cooked)
-		_, _ = os.Stdout.WriteString("\n")
-	}
 }

@@ -10,7 +10,7 @@ import (
 
 func TestAnAnswerIsShownOnceAndCannotSteerTheTerminal(t *testing.T) {
 	var screen strings.Builder
-	view := turnView{answers: &screen, notes: &screen}
+	view := turnView{page: &plainPage{answers: &screen, notes: &screen}}
 	chunks := []string{"a\x1b[31mb\x1b", "[2J\r\u009b\u202e", "\x1b]0;title\ac\té"}
 	for _, chunk := range chunks {
 		view.show(messages.Frame{Type: messages.FrameChunk, Text: chunk})

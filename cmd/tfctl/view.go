@@ -5,71 +5,112 @@ import (
 	"io"
 	"strings"
 
+	"triggerfish/cmd/tfctl/tui"
 	"triggerfish/messages"
 )
 
-// turnView shows a conversation's frames as they come.
-type turnView struct {
-	answers io.Writer // the model's words
-	notes   io.Writer // everything else
-	painter painter   // for notes
+// page is where a conversation is written. It is given only printable text.
+type page interface {
+	Say(fragment string)
+	EndAnswer()
+	Note(tone tui.Tone, text string)
+}
 
-	streamed strings.Builder // of the answer under way
-	midLine  bool
+// turnView puts a conversation's frames into words, for any page.
+type turnView struct {
+	page page
+
+	streaming string          // the id of the message whose answer is under way
+	streamed  strings.Builder // of that answer
 }
 
 func (v *turnView) show(frame messages.Frame) {
-	switch frame.Type {
-	case messages.FrameChunk:
+	// A command's reply or a notice may come in the middle of an answer, which then goes on.
+	interjects := v.streamed.Len() > 0 && frame.ID != v.streaming
+	tone, text := v.remark(frame)
+	switch {
+	case frame.Type == messages.FrameChunk:
+		v.streaming = frame.ID
 		v.streamed.WriteString(frame.Text)
-		v.say(frame.Text)
-	case messages.FrameResponse:
+		v.page.Say(printable(frame.Text))
+	case frame.Type == messages.FrameResponse && !interjects:
 		rest, continues := strings.CutPrefix(frame.Text, v.streamed.String())
 		if !continues {
 			v.endAnswer()
 		}
-		v.say(rest)
+		v.page.Say(printable(rest))
 		v.endAnswer()
-	case messages.FrameReset:
-		if v.streamed.Len() > 0 {
-			v.note(inkFaint, "(the model broke off; starting again)")
+	case text != "":
+		if !interjects {
+			v.endAnswer()
 		}
-	case messages.FrameToolCall:
-		v.note(inkFaint, "→ "+excerpt(frame.Name+" "+string(frame.Args)))
-	case messages.FrameToolResult:
-		if frame.Blocked {
-			v.note(inkRed, "✗ "+frame.Result)
-		} else if frame.Failed {
-			v.note(inkFaint, "✗ "+excerpt(frame.Result))
-		}
-	case messages.FrameTaintChanged:
-		if frame.Cause != "" {
-			v.note(inkYellow, fmt.Sprintf("▲ now %s: %s", frame.Label(), excerpt(frame.Cause)))
-		}
-	case messages.FrameNotification:
-		v.note(inkCyan, "While you were away: "+frame.Message)
-	case messages.FrameError:
-		v.note(inkRed, "error: "+frame.Message)
-	case messages.FrameCancelled:
-		v.note(inkFaint, "(stopped)")
+		v.note(tone, text)
 	}
 }
 
-func (v *turnView) say(text string) {
-	if text = printable(text); text != "" {
-		fmt.Fprint(v.answers, text)
-		v.midLine = !strings.HasSuffix(text, "\n")
+// remark is what to note about a frame, if anything.
+func (v *turnView) remark(frame messages.Frame) (tui.Tone, string) {
+	switch kind := frame.Type; {
+	case kind == messages.FrameResponse:
+		return tui.Answer, frame.Text
+	case kind == messages.FrameReset && v.streamed.Len() > 0:
+		return tui.Aside, "(the model broke off; starting again)"
+	case kind == messages.FrameToolCall:
+		return tui.Aside, "→ " + excerpt(frame.Name+" "+string(frame.Args))
+	case kind == messages.FrameToolResult && frame.Blocked:
+		return tui.Blocked, "✗ " + frame.Result
+	case kind == messages.FrameToolResult && frame.Failed:
+		return tui.Aside, "✗ " + excerpt(frame.Result)
+	case kind == messages.FrameTaintChanged && frame.Cause != "":
+		return tui.Rise, fmt.Sprintf("▲ now %s: %s", frame.Label(), excerpt(frame.Cause))
+	case kind == messages.FrameNotification:
+		return tui.Notice, "While you were away:\n" + frame.Message
+	case kind == messages.FrameError:
+		return tui.Failure, "error: " + frame.Message
+	case kind == messages.FrameCancelled:
+		return tui.Aside, "(stopped)"
 	}
+	return tui.Aside, ""
 }
 
 func (v *turnView) endAnswer() {
-	if v.midLine {
-		v.say("\n")
-	}
+	v.page.EndAnswer()
 	v.streamed.Reset()
 }
 
-func (v *turnView) note(with ink, text string) {
-	v.endAnswer()
-	fmt.Fprintln(v.notes, v.painter.paint(with, printable(text)))
+func (v *turnView) note(tone tui.Tone, text string) { v.page.Note(tone, printable(text)) }
+
+// plainPage writes lines, and never moves the cursor.
+type plainPage struct {
+	answers io.Writer // the model's words
+	notes   io.Writer // everything else
+	painter painter   // for notes
+	midLine bool
+}
+
+func (p *plainPage) Say(fragment string) {
+	if fragment != "" {
+		fmt.Fprint(p.answers, fragment)
+		p.midLine = !strings.HasSuffix(fragment, "\n")
+	}
+}
+
+func (p *plainPage) EndAnswer() {
+	if p.midLine {
+		p.Say("\n")
+	}
+}
+
+func (p *plainPage) Note(tone tui.Tone, text string) {
+	if tone == tui.Said { // the terminal has echoed it, or a script knows it
+		return
+	}
+	inks := map[tui.Tone]ink{
+		tui.Aside: inkFaint, tui.Notice: inkCyan, tui.Question: inkYellow, tui.Rise: inkYellow, tui.Blocked: inkRed, tui.Failure: inkRed,
+	}
+	if tone == tui.Question {
+		text += "\nApprove? Type y or n."
+	}
+	p.EndAnswer()
+	fmt.Fprintln(p.notes, p.painter.paint(inks[tone], text))
 }

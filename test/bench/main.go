@@ -13,7 +13,7 @@ import (
 )
 
 // workloads is the table, top to bottom. Each has a file of its own.
-var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams, idleJobs, dueJobs, webhooks, manySkills}
+var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams, idleJobs, dueJobs, webhooks, manySkills, ctl}
 
 // workload is one thing done to a freshly started agent, and the rows it fills.
 type workload struct {
