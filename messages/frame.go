@@ -41,6 +41,10 @@ type Frame struct {
 	// ID is the client's name for a message, repeated in each frame about it.
 	ID string `json:"id,omitzero"`
 
+	// Once has a message refused, as a Duplicate, if its ID has been accepted before.
+	Once      bool `json:"once,omitzero"`
+	Duplicate bool `json:"duplicate,omitzero"` // error
+
 	Content string `json:"content,omitzero"` // message
 	Quoted  string `json:"quoted,omitzero"`  // message: untrusted material
 	Files   []File `json:"files,omitzero"`   // message: untrusted too
@@ -51,6 +55,7 @@ type Frame struct {
 	Session  SessionID `json:"session_id,omitzero"` // connected
 	Provider string    `json:"provider,omitzero"`   // connected
 	Model    string    `json:"model,omitzero"`      // connected
+	Entries  int       `json:"entries,omitzero"`    // connected: the transcript's length
 
 	Text    string `json:"text,omitzero"`    // response_chunk, response
 	Message string `json:"message,omitzero"` // error, notification, confirm_prompt

@@ -102,8 +102,9 @@ type SessionInfo struct {
 
 // Greeting is what a client learns as it joins a conversation.
 type Greeting struct {
-	Model ModelRef
-	Label Label
+	Model   ModelRef
+	Label   Label
+	Entries int
 	// Held are the messages that no client was there to take.
 	Held []Outgoing
 }

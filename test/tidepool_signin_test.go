@@ -123,3 +123,27 @@ func TestEventsAndTheTreeFollowASessionWithoutItsWords(t *testing.T) {
 	}
 	t.Error("the tree does not show the session as untrusted")
 }
+
+func TestAMessageSentOnceIsNotAnsweredTwice(t *testing.T) {
+	t.Parallel()
+	model := fakemodel.Start(t, obedient)
+	home := harness.New(t, harness.ModelConfig(model.URL)).Start()
+	const frame = `{"type":"message","id":"a","once":true,"content":"hello"}`
+	chat := home.Chat("main")
+	chat.SendRaw(frame)
+	wantTurn(t, chat.Finish(), "response", "PUBLIC", "heard")
+	home.Kill()
+	socket := home.Start().Dial("/chat")
+	check(t, socket.Write(harness.Deadline(t), websocket.MessageText, []byte(frame)))
+	for _, want := range []string{`"entries":2`, `"duplicate":true`} {
+		var got []byte
+		for got == nil || strings.Contains(string(got), `"notification"`) { // a kill may have a reply shown again
+			var err error
+			_, got, err = socket.Read(harness.Deadline(t))
+			check(t, err)
+		}
+		if !strings.Contains(string(got), want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -38,9 +38,9 @@ func (d *Directory) Start() {
 }
 
 // Deliver puts a message in a session's inbox, and returns when it is on disk.
-func (d *Directory) Deliver(ctx context.Context, in messages.Inbound) error {
+func (d *Directory) Deliver(ctx context.Context, in messages.Inbound, also ...messages.Write) error {
 	select {
-	case err := <-d.Submit(in):
+	case err := <-d.Submit(in, also...):
 		return err
 	case <-ctx.Done():
 		return ctx.Err()

@@ -38,6 +38,7 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 	}
 	agent, _, _ := strings.Cut(string(id), ":")
 	greeting := messages.Greeting{Model: cfg.Agents.ByID[agent].Model, Label: record.Label.Join(messages.Label{Level: messages.Public})}
+	greeting.Entries = record.Len()
 	if chain := gate.Models(cfg.Models, greeting.Label.Level, greeting.Model); len(chain) > 0 {
 		greeting.Model = chain[0]
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -21,8 +22,8 @@ type Chats interface {
 	Open(agent, name string) (messages.Inbound, error)
 	// Greet is called once the client is registered for the session's events.
 	Greet(id messages.SessionID) (messages.Greeting, error)
-	// Deliver returns once the message is on disk.
-	Deliver(ctx context.Context, in messages.Inbound) error
+	// Deliver returns once the message is on disk, with any other writes.
+	Deliver(ctx context.Context, in messages.Inbound, also ...messages.Write) error
 	// FillForm makes a message of the answers to a form on the canvas.
 	FillForm(in messages.Inbound, form string, values map[string]messages.Cell) (messages.Inbound, error)
 	// Answer returns once the owner's word on an approval is on disk.
@@ -36,6 +37,8 @@ const (
 	// message to the client and so gets no frames of its own.
 	cancelRef  = "triggerfish:cancel"
 	maxIDBytes = 256
+	// onceLasts is how long the id of a message that is sent "once" is remembered.
+	onceLasts = 30 * 24 * time.Hour
 )
 
 func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
@@ -110,6 +113,9 @@ func (s *Server) deliver(data []byte, in messages.Inbound) (frame messages.Frame
 	}
 	if err != nil {
 		return frame, err
+	}
+	if frame.Once && in.Ref == frame.ID && frame.ID != "" {
+		return frame, s.chats.Deliver(s.closed, in, messages.Seen.Put("chat:"+string(in.Session)+"/"+frame.ID, true).For(onceLasts).Once())
 	}
 	return frame, s.chats.Deliver(s.closed, in)
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/json"
+	"errors"
 
 	"triggerfish/messages"
 )
@@ -74,12 +75,13 @@ func endFrame(outcome messages.Outcome, reply messages.Outgoing) messages.Frame 
 
 // errorFrame tells a client why one of its frames came to nothing.
 func errorFrame(sent messages.Frame, err error) messages.Frame {
-	return messages.Frame{Type: messages.FrameError, ID: sent.ID, Nonce: sent.Nonce, Message: err.Error()}
+	return messages.Frame{Type: messages.FrameError, ID: sent.ID, Nonce: sent.Nonce, Message: err.Error(), Duplicate: errors.Is(err, messages.ErrDuplicate)}
 }
 
 func greetingFrames(id messages.SessionID, g messages.Greeting) []queued {
 	frames := []queued{{frame: messages.Frame{
 		Type: messages.FrameConnected, Session: id, Provider: g.Model.Provider, Model: g.Model.Model, Taint: g.Label.Level, Untrusted: g.Label.Untrusted,
+		Entries: g.Entries,
 	}}}
 	for _, held := range g.Held {
 		frames = append(frames, unprompted(held))

@@ -51,7 +51,7 @@ func (e *echo) Greet(messages.SessionID) (messages.Greeting, error) {
 	return messages.Greeting{Label: messages.Label{Level: messages.Public}, Held: e.held}, nil
 }
 
-func (e *echo) Deliver(_ context.Context, in messages.Inbound) error {
+func (e *echo) Deliver(_ context.Context, in messages.Inbound, _ ...messages.Write) error {
 	if in.Text == "refuse" {
 		return errors.New("the queue is full")
 	}
