@@ -3,6 +3,7 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -51,16 +52,19 @@ func (d *daemon) picture(ctx context.Context, _ messages.None) ([]messages.Node,
 }
 
 func (d *daemon) triggerNodes(cfg *config.Config) ([]messages.Node, error) {
-	names := slices.Sorted(maps.Keys(cfg.Scheduler.Triggers))
-	err := d.store.Scan(messages.Range{Prefix: string(messages.Jobs)}, func(key string, _ []byte) bool {
-		names = append(names, key[len(messages.Jobs):])
+	var nodes []messages.Node
+	add := func(id, name string) {
+		nodes = append(nodes, messages.Node{ID: "trigger/" + id, Parent: "triggers", Name: name})
+	}
+	for _, id := range slices.Sorted(maps.Keys(cfg.Scheduler.Triggers)) {
+		add(id, id)
+	}
+	err := messages.Jobs.Scan(d.store, messages.Range{}, func(id string, job messages.Job) bool {
+		add(id, fmt.Sprintf("%.60s", cmp.Or(job.Task, job.Text, id))) // a made-up id tells nobody anything
 		return true
 	})
-	nodes := []messages.Node{{ID: "triggers", Name: "triggers", More: max(len(names)-maxTriggersPictured, 0)}}
-	for _, name := range names[:min(len(names), maxTriggersPictured)] {
-		nodes = append(nodes, messages.Node{ID: "trigger/" + name, Parent: "triggers", Name: name})
-	}
-	return nodes, err
+	pictured := min(len(nodes), maxTriggersPictured)
+	return append(nodes[:pictured], messages.Node{ID: "triggers", Name: "triggers", More: len(nodes) - pictured}), err
 }
 
 // withHealth gives each node its condition, and a parent that is in the picture.
