@@ -212,15 +212,26 @@ func TestChatScreenOpensWithWhatArrivedMeanwhile(t *testing.T) {
 func TestWithoutColourTheTerminalGetsPlainText(t *testing.T) {
 	t.Parallel()
 	h, _ := chatHome(t, parrot, "")
-	status := terminal.Start(t, h.Command(t.Context(), "tfctl", "status"))
-	status.Wait()
 	h.Env = append(h.Env, "NO_COLOR=1")
 	term := chatScreen(t, h)
 	term.Await("[PUBLIC] ›")
 	term.Type("**hi**" + terminal.Enter)
 	term.Await("You said **hi**\n[PUBLIC] ›")
 	term.Type(terminal.CtrlD)
-	if code := term.Wait(); code != 0 || strings.Contains(status.Raw()+term.Raw(), "\x1b") {
-		t.Errorf("exit %d after %q and %q", code, status.Raw(), term.Raw())
+	if code := term.Wait(); code != 0 || strings.Contains(term.Raw(), "\x1b") {
+		t.Errorf("exit %d after %q", code, term.Raw())
+	}
+}
+
+func TestCtlAsksTheTerminalNothingAtStart(t *testing.T) {
+	h := harness.New(t, "") // not parallel: a program that was just written cannot be run while others fork
+	if err := os.Chmod(h.Write("bin/tmux", "#!/bin/sh\n: > \"$HOME/asked\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	h.Env = append(h.Env, "TMUX="+h.Path("socket"), "TERM=tmux-256color", "PATH="+h.Path("bin"))
+	term := terminal.Start(t, h.Command(t.Context(), "tfctl", "version"))
+	term.Wait()
+	if _, err := os.Stat(h.Path("asked")); err == nil || strings.Contains(term.Raw(), "\x1b") {
+		t.Errorf("tfctl ran tmux (%v) or wrote an escape: %q", err == nil, term.Raw())
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"triggerfish/adapters/gateway/client"
+	"triggerfish/cmd/tfctl/quickstart"
 	"triggerfish/cmd/tfctl/tui"
 	"triggerfish/config"
 	"triggerfish/messages"
@@ -23,6 +24,8 @@ const (
 	recapExchanges  = 3
 	recapLines      = 40 // of one message
 )
+
+func init() { quickstart.Finish() }
 
 // conversation names one of the owner's conversations.
 type conversation struct {

@@ -119,7 +119,11 @@ func (m *model) endAnswer() {
 	m.stream, m.tail = stream{}, nil
 }
 
-func (m *model) drawTail() { m.tail = m.stream.rest().lines(m.width) }
+func (m *model) drawTail() {
+	end := m.stream.rest()
+	end.markdown = strings.TrimRight(end.markdown, "#>*- \n") // marks whose words have yet to come
+	m.tail = end.lines(m.width)
+}
 
 func (m *model) queue(lines []string) {
 	if len(lines) > 0 {

@@ -84,7 +84,7 @@ func markdownLines(markdown, gutter string, width int) (lines []string) {
 			words = lipgloss.Wrap(words, room, "")
 		}
 		for part := range strings.SplitSeq(words, "\n") {
-			lines = append(lines, gutter+bar+marker+part)
+			lines = append(lines, strings.TrimRight(gutter+bar+marker+part, " "))
 			marker = strings.Repeat(" ", ansi.StringWidth(marker))
 		}
 	}
