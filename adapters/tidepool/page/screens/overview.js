@@ -27,10 +27,7 @@ export default function overview(element) {
       waiting = ids;
       waiting.forEach((id) => approvals.add(id));
       const ailing = nodes.filter((node) => node.condition !== "ok");
-      const concerns = [
-        ...ailing.map(trouble),
-        ...status.warnings.map((warning) => callout("warn", prose(warning))),
-      ];
+      const concerns = [...ailing.map(trouble), ...status.warnings.map((warning) => callout("warn", prose(warning)))];
       return [summary(status, ailing), concerns.length > 0 && section("Needs you", ...concerns), tree(nodes)];
     },
   });

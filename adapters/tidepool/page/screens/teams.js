@@ -110,8 +110,10 @@ function mailOf(member, entries) {
 // passes on a member's last words, and only its creator's have no such line.
 function signed(text) {
   const [header, from] =
-    text.match(/^From team\.[^.\s]+:\n(\S+) has finished its turn\.\s*/) ?? text.match(/^From (\S+|the owner):\n/) ?? [];
-  if (!header) return { from: "its creator", text };
+    text.match(/^From team\.[^.\s]+:\n(\S+) has finished its turn\.\s*/) ??
+    text.match(/^From (\S+|the owner):\n/) ??
+    [];
+  if (!header) return { from: "creator", text };
   return { from: shortName(from).replace(/^team\.[^.]+$/, "the team"), text: text.slice(header.length) };
 }
 
