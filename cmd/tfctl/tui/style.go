@@ -81,7 +81,7 @@ func markdownLines(markdown, gutter string, width int) (lines []string) {
 		if strings.HasPrefix(words, markup.TerminalCode+margin) { // a listing keeps every space
 			words = strings.ReplaceAll(ansi.Hardwrap(words, room, true), "\n", ansi.ResetStyle+"\n"+markup.TerminalCode)
 		} else if ansi.StringWidth(words) > room {
-			words = lipgloss.Wrap(words, room, "")
+			words = ansi.Hardwrap(lipgloss.Wrap(words, room, ""), room, true) // Wrap can overshoot after a hyphen
 		}
 		for part := range strings.SplitSeq(words, "\n") {
 			lines = append(lines, strings.TrimRight(gutter+bar+marker+part, " "))
