@@ -133,11 +133,12 @@ func (e extras) trigger() error {
 }
 
 func (e extras) service() error {
-	switch managed := service.For(e.dir); {
-	case managed.Reachable() != nil:
+	managed := service.For(e.dir)
+	if managed.Reachable() != nil {
 		fmt.Fprintln(e.out, "No service manager answers here. After a reboot, `tfctl start` brings your agent back.")
-		return nil
-	case managed.Installed():
+		return errSkipped
+	}
+	if managed.Installed() {
 		fmt.Fprintf(e.out, "Already set up, as the service %s.\n", managed.Name())
 		return nil
 	}
