@@ -3,12 +3,15 @@
 package test
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -45,9 +48,17 @@ func (p chatPage) click(selector string) {
 	p.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// enter presses the key as a keyboard does. KeyEvent types its line break even where the page prevents that.
+func (p chatPage) enter() {
+	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r"})
+		return err
+	}))
+}
+
 func (p chatPage) say(text string) {
 	p.eval(fmt.Sprintf(`document.querySelector(".composer textarea").focus(); document.execCommand("insertText", false, %q)`, text))
-	p.Do(chromedp.KeyEvent(kb.Enter))
+	p.enter()
 	p.Await(`document.querySelector(".composer textarea").value == ""`)
 }
 
@@ -91,7 +102,7 @@ func TestTidepoolChatInChromium(t *testing.T) {
 	page.Screenshot("empty")
 	page.Do(chromedp.KeyEvent("wh" + kb.Tab))
 	page.holds("textarea", "/why")
-	page.Do(chromedp.KeyEvent(kb.Enter))
+	page.enter()
 	page.shows(".assistant", "PUBLIC")
 
 	page.say("ramble")
@@ -103,7 +114,7 @@ func TestTidepoolChatInChromium(t *testing.T) {
 	page.ask(`read_file {"path":"~/finance/pay.txt"}`)
 	page.click(".tool.done summary")
 	page.shows(".tool pre", "9000")
-	page.ask(`web_fetch {"url":"http://127.0.0.1:1/"}`)
+	page.ask(`write_file {"path":"~/notes/pay.txt","content":"9000"}`)
 	for range 2 {
 		page.shows(".taint", "RESTRICTED")
 		page.shows(".cause", "pay.txt")
@@ -215,7 +226,8 @@ func TestTidepoolKeepsMarkupAsTextInChromium(t *testing.T) {
 	page.Await(`document.querySelector("header.online")`)
 	page.Do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{home.Write("archive.bin", "\x00\x01")}))
 	page.counts(".chips button", 1)
-	page.Do(chromedp.KeyEvent("Unpack this" + kb.Enter))
+	page.Do(chromedp.KeyEvent("Unpack this"))
+	page.enter()
 	page.shows(".failure", "archive.bin")
 	page.holds(".composer textarea", "Unpack this")
 }
@@ -261,10 +273,8 @@ func TestTidepoolOutlastsTheDaemonInChromium(t *testing.T) {
 
 func TestTidepoolShowsWhatWaitedInChromium(t *testing.T) {
 	home := harness.New(t, harness.ModelConfig(fakemodel.Start(t, obedient).URL)).Start()
-	home.MustCtl("cron", "add", "0 0 1 1 *", "Water the ferns")
-	var jobs []struct{ ID string }
-	home.CtlJSON(&jobs, "cron", "list")
-	home.MustCtl("run-triggers", jobs[0].ID)
+	job := call(t, home, messages.AddJob, messages.Job{Expression: "0 0 1 1 *", Task: "Water the ferns"})
+	home.MustCtl("run-triggers", job.ID)
 	page := chatPage{openTidepool(t, home)}
 	page.shows(".notice", "ferns")
 	page.Do(chromedp.Reload())
@@ -292,7 +302,9 @@ func longConversation(t testing.TB, entries uint64) *harness.Home {
 		entry := messages.Entry{Speaker: speaker, Text: fmt.Sprintf("Entry **%d**. %s", i+1, strings.Repeat("Some words. ", 30))}
 		writes = append(writes, messages.Entries.Put(id+"/"+messages.Ordinal(span.From+i), entry))
 	}
-	check(t, db.Save(t.Context(), writes...))
+	for batch := range slices.Chunk(writes, 500) {
+		check(t, db.Save(t.Context(), batch...))
+	}
 	check(t, db.Close())
 	return home.Start()
 }
@@ -306,11 +318,26 @@ func TestTidepoolPagesBackInChromium(t *testing.T) {
 	page.Await(`[...document.querySelectorAll(".transcript .entry")].every((e, i) => e.textContent.match(/\d+/)[0] == i + 1)`)
 }
 
-// It times a reload, until the newest reply is there as rendered Markdown.
+// Each way in is timed until the newest reply is there as rendered Markdown.
 func BenchmarkTidepoolOpens10000Entries(b *testing.B) {
-	page := chatPage{openTidepool(b, longConversation(b, 10_000))}
-	for b.Loop() {
-		page.Do(chromedp.Reload())
-		page.shows(".assistant:last-child strong", "10000")
-	}
+	home := longConversation(b, 10_000)
+	const newest = ".assistant:last-child strong"
+	b.Run("from another conversation", func(b *testing.B) {
+		page := chatPage{openTidepool(b, home)}
+		for b.Loop() {
+			b.StopTimer()
+			page.eval(`location.hash = "#/chat/other"`)
+			page.shows(".welcome", "dive into")
+			b.StartTimer()
+			page.eval(`location.hash = "#/chat/main"`)
+			page.shows(newest, "10000")
+		}
+	})
+	b.Run("with the whole page", func(b *testing.B) {
+		page := chatPage{openTidepool(b, home)}
+		for b.Loop() {
+			page.Do(chromedp.Reload())
+			page.shows(newest, "10000")
+		}
+	})
 }

@@ -43,7 +43,9 @@ export function start(onState) {
 /** Calls a method, once the daemon is there. It rejects with the daemon's message, or if the line drops under it. */
 export function rpc(method, params) {
   const request = { jsonrpc: "2.0", id: ++lastID, method, params };
-  return new Promise((resolve, reject) => calls.set(request.id, { request, resolve, reject, sent: line.send(request) }));
+  return new Promise((resolve, reject) =>
+    calls.set(request.id, { request, resolve, reject, sent: line.send(request) }),
+  );
 }
 
 /** Calls back with each batch of events, and with [] after a reconnect. It returns the way to unsubscribe. */

@@ -7,7 +7,10 @@ import { markdown } from "./markdown.js";
 function folded(text) {
   const start = text.indexOf("\n\n<untrusted>\n");
   if (start < 0) return text;
-  return [text.slice(0, start), h("details", null, h("summary", null, "Attached text"), h("pre", null, text.slice(start + 2)))];
+  return [
+    text.slice(0, start),
+    h("details", null, h("summary", null, "Attached text"), h("pre", null, text.slice(start + 2))),
+  ];
 }
 
 /** Sets apart the message or the form that these words answer. */
@@ -22,7 +25,8 @@ export function userEntry(text = "", files = []) {
 }
 
 /** A reply, which keeps its Markdown as `source`. */
-export const assistantEntry = (source) => Object.assign(h("div", { class: "entry assistant" }, markdown(source)), { source });
+export const assistantEntry = (source) =>
+  Object.assign(h("div", { class: "entry assistant" }, markdown(source)), { source });
 
 /** Returns the first of a call's arguments that is text. */
 function gistOf(args) {
@@ -36,8 +40,20 @@ function gistOf(args) {
 /** A call that folds open. args is the text that the model sent. */
 export function toolEntry(name, args) {
   const gist = h("span", { class: "gist" }, revealed(gistOf(args).slice(0, 200)));
-  const summary = h("summary", null, icon("fold"), h("code", null, revealed(name)), gist, h("span", { class: "badge" }, "waiting"));
-  return h("details", { class: "entry tool waiting", "data-name": name }, summary, args && h("pre", null, revealed(args)));
+  const summary = h(
+    "summary",
+    null,
+    icon("fold"),
+    h("code", null, revealed(name)),
+    gist,
+    h("span", { class: "badge" }, "waiting"),
+  );
+  return h(
+    "details",
+    { class: "entry tool waiting", "data-name": name },
+    summary,
+    args && h("pre", null, revealed(args)),
+  );
 }
 
 /** Gives a toolEntry its result. One that the gate refused opens by itself. */

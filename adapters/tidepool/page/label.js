@@ -13,6 +13,7 @@ export function labelBadge({ level = "PUBLIC", untrusted = false } = {}) {
     "span",
     { class: "label" },
     h("span", { class: "badge", style: rank >= 0 && `--tone: var(--${level.toLowerCase()})` }, gauge, level),
-    untrusted && h("span", { class: "badge untrusted", title: "It has read what an outsider could have written" }, "untrusted"),
+    untrusted &&
+      h("span", { class: "badge untrusted", title: "It has read what an outsider could have written" }, "untrusted"),
   );
 }

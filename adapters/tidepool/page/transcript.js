@@ -41,7 +41,12 @@ export function transcript(sessionID) {
       const end = Math.min(unseen, total);
       const page = end ? await rpc("sessions.history", { ...session, limit: pageSize, skip: total - end }) : [];
       // Results at the top are left for the page that has their calls.
-      const whole = page.slice(Math.max(page.findIndex((entry) => entry.role !== "tool"), 0));
+      const whole = page.slice(
+        Math.max(
+          page.findIndex((entry) => entry.role !== "tool"),
+          0,
+        ),
+      );
       unseen = end - whole.length;
       older.hidden = unseen <= 0;
       list.prepend(...draw(whole));

@@ -21,7 +21,9 @@ function question({ id, session, label, calls }) {
       approve.disabled = deny.disabled = false;
     }
   }
-  const why = label.untrusted ? "It has read something that an outsider could have written." : "Calls like this always need your word.";
+  const why = label.untrusted
+    ? "It has read something that an outsider could have written."
+    : "Calls like this always need your word.";
   return [
     h("h2", null, "May the agent run this?", labelBadge(label)),
     h("p", { class: "muted" }, revealed(session), " asks. ", why),

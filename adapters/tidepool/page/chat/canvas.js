@@ -11,7 +11,13 @@ export class Canvas {
   element = h("aside", { id: "canvas", "aria-label": "Canvas", tabindex: 0, hidden: true });
   toggle = h(
     "button",
-    { class: "quiet", "aria-label": "Canvas", title: "Show or hide the canvas", hidden: true, onclick: () => this.#show(this.element.hidden) },
+    {
+      class: "quiet",
+      "aria-label": "Canvas",
+      title: "Show or hide the canvas",
+      hidden: true,
+      onclick: () => this.#show(this.element.hidden),
+    },
     icon("canvas"),
   );
   #panels = new Map(); // by their JSON, so that one that has not changed is left alone

@@ -7,8 +7,17 @@ const isFigure = (cell) => /^[-+−]?\p{Sc}?\d[\d\s.,]*[%\p{Sc}]?$/u.test(cell);
 
 function table({ headers, rows = [] }) {
   const classes = headers.map((_, i) => rows.length > 0 && rows.every((row) => isFigure(row[i])) && "figure");
-  const line = (tag, cells) => h("tr", null, cells.map((cell, i) => h(tag, { class: classes[i] }, cell)));
-  const body = h("tbody", null, rows.map((row) => line("td", row)));
+  const line = (tag, cells) =>
+    h(
+      "tr",
+      null,
+      cells.map((cell, i) => h(tag, { class: classes[i] }, cell)),
+    );
+  const body = h(
+    "tbody",
+    null,
+    rows.map((row) => line("td", row)),
+  );
   return h("div", { class: "scroll", tabindex: 0 }, h("table", null, h("thead", null, line("th", headers)), body));
 }
 

@@ -17,7 +17,8 @@ function base64Of(file) {
   });
 }
 
-const iconButton = (name, title, attrs) => h("button", { type: "button", title, "aria-label": title, ...attrs }, icon(name));
+const iconButton = (name, title, attrs) =>
+  h("button", { type: "button", title, "aria-label": title, ...attrs }, icon(name));
 
 export class Composer {
   #draftKey;
@@ -29,7 +30,7 @@ export class Composer {
   #stop;
   #input = h("textarea", {
     rows: 1,
-    placeholder: "Write a message, or / for commands",
+    placeholder: "Message, or / for commands",
     "aria-label": "Message",
     "aria-controls": "hints",
     oninput: () => this.#changed(),

@@ -19,20 +19,39 @@ export class Conversation {
     this.name = name;
     this.agent = agent;
     this.outbox = new Outbox(query, (frame) => this.#online && this.log.settled && this.socket.send(frame));
-    this.composer = new Composer(query, { onSend: (message) => this.#send({ type: "message", ...message }), onStop: () => this.stop() });
-    this.log = new Log({ onSuggest: (content) => this.composer.restore({ content }), onSettled: () => this.outbox.flush() });
+    this.composer = new Composer(query, {
+      onSend: (message) => this.#send({ type: "message", ...message }),
+      onStop: () => this.stop(),
+    });
+    this.log = new Log({
+      onSuggest: (content) => this.composer.restore({ content }),
+      onSettled: () => this.outbox.flush(),
+    });
     this.canvas = new Canvas((form, values) => this.#send({ type: "form", form, values }));
     this.header = new Header(name, this.canvas.toggle);
     this.approvals = new Approvals();
     this.notices = new Notices(query);
 
-    const dock = h("div", { class: "dock" }, h("div", { class: "asks" }, this.notices.element, this.approvals.element), this.composer.element);
+    const dock = h(
+      "div",
+      { class: "dock" },
+      h("div", { class: "asks" }, this.notices.element, this.approvals.element),
+      this.composer.element,
+    );
     const talk = h("section", { class: "talk", "aria-label": "Conversation" }, this.log.element, dock);
-    this.element = h("div", { class: "chat" }, this.header.element, h("div", { class: "panes" }, talk, this.canvas.element));
+    this.element = h(
+      "div",
+      { class: "chat" },
+      this.header.element,
+      h("div", { class: "panes" }, talk, this.canvas.element),
+    );
     this.composer.takeDropsOn(this.element);
 
     for (const frame of this.outbox.frames) this.log.begin(frame);
-    this.socket = connect(`/chat?${query}&canvas`, { onFrame: (frame) => this.#receive(frame), onClose: () => this.#lose() });
+    this.socket = connect(`/chat?${query}&canvas`, {
+      onFrame: (frame) => this.#receive(frame),
+      onClose: () => this.#lose(),
+    });
     this.unsubscribe = onActivity((events) => {
       const drew = ({ session, kind }) => session === this.#session && (kind === "turn" || kind === "renewed");
       if (events.some(drew)) this.canvas.load(this.#session);
@@ -99,6 +118,9 @@ export class Conversation {
   #notify(text) {
     const dismiss = this.notices.add(text);
     // A reply that waited is in the transcript as well.
-    this.log.endsWith(text).then((shown) => shown && dismiss(), () => {});
+    this.log.endsWith(text).then(
+      (shown) => shown && dismiss(),
+      () => {},
+    );
   }
 }

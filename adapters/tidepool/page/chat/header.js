@@ -15,7 +15,12 @@ function linkTo({ id, agent, taint, untrusted, updated }) {
 
 function switcher() {
   const list = h("div", { class: "conversations" });
-  const name = h("input", { required: true, maxlength: 50, placeholder: "Name a new conversation", "aria-label": "A new conversation's name" });
+  const name = h("input", {
+    required: true,
+    maxlength: 50,
+    placeholder: "Name a new conversation",
+    "aria-label": "A new conversation's name",
+  });
   function onsubmit(event) {
     event.preventDefault();
     location.hash = hashOf(name.value);
@@ -39,13 +44,22 @@ export class Header {
   #rises = h("ol");
 
   constructor(name, canvasToggle) {
-    const title = h("button", { class: "quiet name", popovertarget: "switcher", title: "Switch conversation" }, h("span", null, name), icon("fold"));
+    const title = h(
+      "button",
+      { class: "quiet name", popovertarget: "switcher", title: "Switch conversation" },
+      h("span", null, name),
+      icon("fold"),
+    );
     const why = h(
       "div",
       { id: "rises", class: "card", popover: true },
       h("h3", null, "What raised the label"),
       this.#rises,
-      h("p", { class: "muted" }, "A label never falls. /new starts a clean session, and /rewind goes back to before the last rise."),
+      h(
+        "p",
+        { class: "muted" },
+        "A label never falls. /new starts a clean session, and /rewind goes back to before the last rise.",
+      ),
     );
     this.element = h("header", null, h("h1", null, title), switcher(), this.#status, this.#label, why, canvasToggle);
   }
@@ -67,10 +81,14 @@ export class Header {
     this.#label.replaceChildren(this.#cause, labelBadge({ level, untrusted }));
     this.element.style.setProperty("--level", `var(--${level.toLowerCase()})`);
     const raised = level !== "PUBLIC" || untrusted;
-    const { rises } = raised ? await rpc("sessions.get", { session_id: this.#session }).catch(() => ({ rises: [] })) : { rises: [] };
+    const { rises } = raised
+      ? await rpc("sessions.get", { session_id: this.#session }).catch(() => ({ rises: [] }))
+      : { rises: [] };
     if (asked !== this.#asked) return;
     this.#cause.textContent = rises.length ? `Raised by ${rises.at(-1).cause}` : "";
-    const steps = rises.map(({ to, cause, at }) => h("li", null, labelBadge(to), h("div", null, cause), h("small", { class: "muted" }, when(at))));
+    const steps = rises.map(({ to, cause, at }) =>
+      h("li", null, labelBadge(to), h("div", null, cause), h("small", { class: "muted" }, when(at))),
+    );
     this.#rises.replaceChildren(...(raised ? steps : [h("li", null, "Nothing yet.")]));
   }
 }

@@ -29,7 +29,10 @@ export class Hints {
 
   update() {
     const typed = this.#input.value.toLowerCase();
-    this.#show(commands.filter(([command]) => typed && command.startsWith(typed) && command !== typed), 0);
+    this.#show(
+      commands.filter(([command]) => typed && command.startsWith(typed) && command !== typed),
+      0,
+    );
   }
 
   /** Tells whether the key was for the list. */
@@ -48,7 +51,12 @@ export class Hints {
     this.#matches = matches;
     this.#chosen = chosen;
     const options = matches.map(([command, effect], i) => {
-      const attrs = { id: `hint-${i}`, role: "option", "aria-selected": String(i === chosen), onclick: () => this.#onPick(command) };
+      const attrs = {
+        id: `hint-${i}`,
+        role: "option",
+        "aria-selected": String(i === chosen),
+        onclick: () => this.#onPick(command),
+      };
       return h("li", attrs, h("code", null, command), h("span", { class: "muted" }, effect));
     });
     this.element.replaceChildren(...options);

@@ -6,7 +6,11 @@ import { labelBadge } from "../label.js";
 import { setMarkdown } from "../markdown.js";
 import { transcript } from "../transcript.js";
 
-const suggestions = ["What can you do for me?", "Chart a week of habits on the canvas", "Remind me to stretch in an hour"];
+const suggestions = [
+  "What can you do for me?",
+  "Chart a week of habits on the canvas",
+  "Remind me to stretch in an hour",
+];
 
 function welcome(onSuggest) {
   return h(
@@ -14,8 +18,16 @@ function welcome(onSuggest) {
     { class: "welcome" },
     h("img", { src: "logo.svg", alt: "", width: 48, height: 48 }),
     h("h2", null, "What shall we dive into?"),
-    h("p", { class: "muted" }, "The label above rises with what the agent reads. Nothing can then be sent to a place below it."),
-    h("div", null, suggestions.map((text) => h("button", { onclick: () => onSuggest(text) }, text))),
+    h(
+      "p",
+      { class: "muted" },
+      "The label above rises with what the agent reads. Nothing can then be sent to a place below it.",
+    ),
+    h(
+      "div",
+      null,
+      suggestions.map((text) => h("button", { onclick: () => onSuggest(text) }, text)),
+    ),
   );
 }
 
@@ -32,7 +44,13 @@ export class Log {
 
   constructor({ onSuggest, onSettled }) {
     this.#onSettled = onSettled;
-    const column = h("div", { class: "column" }, welcome(onSuggest), this.#stored, h("div", { role: "log" }, this.#live));
+    const column = h(
+      "div",
+      { class: "column" },
+      welcome(onSuggest),
+      this.#stored,
+      h("div", { role: "log" }, this.#live),
+    );
     this.element = h("div", { class: "log unread", tabindex: 0, role: "region", "aria-label": "Messages" }, column);
   }
 
@@ -88,7 +106,9 @@ export class Log {
         return (turn.reply = null);
       case "tool_call":
         turn.reply = null;
-        return turn.element.append(toolEntry(frame.name, typeof frame.args === "string" ? frame.args : JSON.stringify(frame.args)));
+        return turn.element.append(
+          toolEntry(frame.name, typeof frame.args === "string" ? frame.args : JSON.stringify(frame.args)),
+        );
       case "tool_result":
         return this.#finishTool(turn, frame);
       case "response":
@@ -112,8 +132,12 @@ export class Log {
   }
 
   #finishTool(turn, frame) {
-    const calls = [...turn.element.querySelectorAll(".tool.waiting"), ...this.#stored.querySelectorAll(".tool.waiting")];
-    const call = calls.find((entry) => entry.dataset.name === frame.name) ?? turn.element.appendChild(toolEntry(frame.name, ""));
+    const calls = [
+      ...turn.element.querySelectorAll(".tool.waiting"),
+      ...this.#stored.querySelectorAll(".tool.waiting"),
+    ];
+    const call =
+      calls.find((entry) => entry.dataset.name === frame.name) ?? turn.element.appendChild(toolEntry(frame.name, ""));
     finishTool(call, { ...frame, text: frame.result });
   }
 
