@@ -53,10 +53,10 @@ type SessionQuery struct {
 }
 
 // RecentSessions gives RecentPage sessions at a time, the last active first.
-const (
-	RecentSessions Method[RecentQuery, SessionPage] = "sessions.recent"
-	RecentPage                                      = 50
-)
+const RecentSessions Method[RecentQuery, SessionPage] = "sessions.recent"
+
+// RecentPage is the most sessions in a SessionPage.
+const RecentPage = 50
 
 // RecentQuery chooses among the sessions.
 type RecentQuery struct {
