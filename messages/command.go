@@ -2,10 +2,15 @@ package messages
 
 // SlashCommand describes a command that works in every conversation.
 type SlashCommand struct {
-	Name, Usage, Help string
-	Urgent            bool // answered even while a turn is running
-	OwnerOnly         bool
+	Name      string `json:"name"`
+	Usage     string `json:"usage"`
+	Help      string `json:"help"`
+	Urgent    bool   `json:"-"` // answered even while a turn is running
+	OwnerOnly bool   `json:"-"`
 }
+
+// ListCommands gives SlashCommands.
+const ListCommands Method[None, []SlashCommand] = "commands.list"
 
 // SlashCommands lists the commands, in the order of /help.
 var SlashCommands = []SlashCommand{

@@ -56,6 +56,7 @@ type Frame struct {
 	Provider string    `json:"provider,omitzero"`   // connected
 	Model    string    `json:"model,omitzero"`      // connected
 	Entries  int       `json:"entries,omitzero"`    // connected: the transcript's length
+	Busy     bool      `json:"busy,omitzero"`       // connected: a message has yet to be answered
 
 	Text    string `json:"text,omitzero"`    // response_chunk, response
 	Message string `json:"message,omitzero"` // error, notification, confirm_prompt

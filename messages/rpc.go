@@ -105,6 +105,8 @@ type Greeting struct {
 	Model   ModelRef
 	Label   Label
 	Entries int
+	// Busy says that a message of the owner has yet to be answered.
+	Busy bool
 	// Held are the messages that no client was there to take.
 	Held []Outgoing
 }

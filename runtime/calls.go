@@ -18,6 +18,7 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.ListSessions, d.sessions.List)
 	gateway.Handle(g, messages.RecentSessions, d.recentSessions)
 	gateway.Handle(g, messages.ListSkills, d.listSkills)
+	gateway.Handle(g, messages.ListCommands, listCommands)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
 	gateway.Handle(g, messages.GetCanvas, d.sessions.Canvas)

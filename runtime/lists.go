@@ -47,3 +47,7 @@ func (d *daemon) recentSessions(ctx context.Context, query messages.RecentQuery)
 func (d *daemon) listSkills(context.Context, messages.None) ([]messages.SkillInfo, error) {
 	return skill.Describe(d.dir), nil
 }
+
+func listCommands(context.Context, messages.None) ([]messages.SlashCommand, error) {
+	return messages.SlashCommands, nil
+}

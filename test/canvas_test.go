@@ -122,3 +122,34 @@ func TestAnImageOnTheCanvasPassesTheGate(t *testing.T) {
 		t.Errorf("the canvas is %s", drawn)
 	}
 }
+
+func TestWhatWasDrawnAtALevelReachesNoLowerSession(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t, harness.ModelConfig(fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
+		if r.LastUser() == "stall" {
+			return fakemodel.Reply{Text: "On", Stall: true}
+		}
+		return obedient(r)
+	}).URL)+finances).Start()
+	readPay := fmt.Sprintf(`read_file {"path":%q}`, home.Write("finance/pay.txt", "9000"))
+	chat := home.ChatAt("session=main&canvas")
+	chat.Ask("hello")
+	chat.Ask(readPay)
+	chat.Ask(drawForm)
+	chat.Ask("/rewind")
+	wantTurn(t, chat.Ask(`tidepool_update {"component_id":"top","props":{}}`), "response", "PUBLIC", "there is no component")
+
+	// The form's own words, queued behind a /new, take their label along.
+	chat.Ask(readPay)
+	chat.Ask(drawForm)
+	chat.Send("stall")
+	chat.Until("response_chunk")
+	for _, frame := range []string{`{"type":"clear"}`, `{"type":"form","form":"trip","values":{"city":"Oslo"}}`} {
+		chat.SendRaw(frame)
+		chat.Until("accepted")
+	}
+	chat.SendRaw(`{"type":"cancel"}`)
+	chat.Until("cancelled")
+	wantTurn(t, chat.Finish(), "response", "PUBLIC", "")
+	wantTurn(t, chat.Finish(), "response", "RESTRICTED", "Oslo")
+}

@@ -187,6 +187,31 @@ func TestChatApprovalTakesNoKeyMeantForSomethingElse(t *testing.T) {
 	}
 }
 
+func TestApprovalsInPlainText(t *testing.T) {
+	t.Parallel()
+	const write = `write_file {"path":"~/out.txt","content":"x"}`
+	for _, args := range [][]string{{"ask", write}, {"chat"}} {
+		for answer, runs := range map[string]bool{"y": true, "n": false} {
+			t.Run(args[0]+" "+answer, func(t *testing.T) {
+				t.Parallel()
+				h, _ := chatHome(t, obedient, "")
+				h.Env = append(h.Env, "NO_COLOR=1")
+				term := terminal.Start(t, h.Command(t.Context(), "tfctl", args...))
+				if args[0] == "chat" {
+					converse(term, "[PUBLIC] ›", write)
+				}
+				term.Await("Type y or n")
+				time.Sleep(pastReadingTime)
+				term.Type(answer + terminal.Enter)
+				term.Await("result:")
+				if _, err := os.Stat(h.Path("out.txt")); (err == nil) != runs {
+					t.Errorf("the file: %v\n%s", err, term.Text())
+				}
+			})
+		}
+	}
+}
+
 func TestChatScreenOpensWithWhatArrivedMeanwhile(t *testing.T) {
 	t.Parallel()
 	left := make(chan struct{})

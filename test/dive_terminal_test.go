@@ -3,6 +3,7 @@
 package test
 
 import (
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -97,4 +98,21 @@ func TestDiveKeepsWhatWasSavedBeforeCtrlC(t *testing.T) {
 	term.Type(terminal.CtrlC)
 	term.Wait()
 	wantPrinted(t, h.MustCtl("config", "get", "web.search"), "searxng", "http://127.0.0.1:9")
+}
+
+func TestDiveSetsUpAChannelAndASearchThatWork(t *testing.T) {
+	t.Parallel()
+	// dive asks for no port, and WebChat is the one channel that needs no other host.
+	port, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:8765")
+	if err != nil {
+		t.Skipf("WebChat's default port is taken: %v", err)
+	}
+	check(t, port.Close())
+	search, _ := webSite(t)
+	h := harness.New(t, harness.ModelConfig(fakemodel.Start(t, obedient).URL))
+	term := diveInTerminal(t, h)
+	converse(term, "1 of 5", "webchat", "2 of 5", "", "3 of 5", "searxng", "Its address", search, "4 of 5", "",
+		"Ask your agent", `web_search {"query":"fish"}`)
+	wantEnd(t, term, "The channel webchat is", "https://reef.test/")
+	wantPrinted(t, h.MustCtl("status"), "webchat", "8765")
 }

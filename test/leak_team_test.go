@@ -21,11 +21,11 @@ func (w *leakWorld) startTeams() {
 			Members: []messages.MemberPlan{{Role: "lead", IsLead: true}, {Role: "second"}, {Role: "third"}}, // each adds to the team's turns
 		}
 		check(w.t, plan.Ceiling.UnmarshalText([]byte(level)))
-		w.readers[level] = crewCall(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
+		w.readers[level] = call(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
 		plan.Name, plan.Task, plan.IdleSeconds = "listeners-"+level, "Listen", 3600
-		w.listeners[level] = crewCall(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
+		w.listeners[level] = call(w.t, w.home, messages.CreateTeam, messages.TeamRequest{TeamPlan: plan}).ID
 		harness.Eventually(w.t, "the readers to finish", func() bool {
-			return crewCall(w.t, w.home, messages.GetTeam, messages.TeamOrder{Team: w.readers[level]}).State.Ended()
+			return call(w.t, w.home, messages.GetTeam, messages.TeamOrder{Team: w.readers[level]}).State.Ended()
 		})
 	}
 }

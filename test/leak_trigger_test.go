@@ -27,7 +27,7 @@ func leakScheduler() string {
 // runTriggers gives each of them a run. A webhook's body names the file.
 func (w *leakWorld) runTriggers() {
 	for name, levels := range leakTriggers {
-		crewCall(w.t, w.home, messages.FireJob, messages.JobRef{ID: "job-" + name})
+		call(w.t, w.home, messages.FireJob, messages.JobRef{ID: "job-" + name})
 		wantHook(w.t, w.home, name, signedNow(`{"path":"~/`+levels.reads+`/data.txt"}`), 200)
 	}
 	for name, levels := range leakTriggers {
@@ -38,7 +38,7 @@ func (w *leakWorld) runTriggers() {
 		for _, id := range []string{"job-" + name, messages.WebhookPrefix + name} {
 			var runs []messages.Run
 			harness.Eventually(w.t, "a run of "+id, func() bool {
-				runs = crewCall(w.t, w.home, messages.JobHistory, messages.JobRef{ID: id})
+				runs = call(w.t, w.home, messages.JobHistory, messages.JobRef{ID: id})
 				return len(runs) > 0
 			})
 			wantPrinted(w.t, runs[0].Text, want)
@@ -48,9 +48,9 @@ func (w *leakWorld) runTriggers() {
 
 // fireJobs runs the tasks that the cases have scheduled.
 func (w *leakWorld) fireJobs() {
-	for _, job := range crewCall(w.t, w.home, messages.ListJobs, messages.None{}) {
+	for _, job := range call(w.t, w.home, messages.ListJobs, messages.None{}) {
 		if !job.Configured && job.Task != "" {
-			crewCall(w.t, w.home, messages.FireJob, messages.JobRef{ID: job.ID})
+			call(w.t, w.home, messages.FireJob, messages.JobRef{ID: job.ID})
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (w *leakWorld) fireJobs() {
 // inJobs is the text of every job with that ceiling.
 func (w *leakWorld) inJobs(level string, _ *leakCell) string {
 	var held strings.Builder
-	for _, job := range crewCall(w.t, w.home, messages.ListJobs, messages.None{}) {
+	for _, job := range call(w.t, w.home, messages.ListJobs, messages.None{}) {
 		if strings.EqualFold(job.Ceiling.String(), level) {
 			held.WriteString(job.Task + job.Text + "\n")
 		}

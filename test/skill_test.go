@@ -130,9 +130,9 @@ func TestSkillsLimitsFollowWorkThatIsHandedOn(t *testing.T) {
 	}
 	chat.Ask(fmt.Sprintf(`cron {"action": "create", "expression": "0 0 29 2 *", "task": %q}`, task))
 	chat.Ask(fmt.Sprintf(`team_create {"name": "crew", "task": %q, "members": [{"role": "lead", "description": "Leads", "is_lead": true}]}`, task))
-	for _, job := range crewCall(t, home, messages.ListJobs, messages.None{}) {
+	for _, job := range call(t, home, messages.ListJobs, messages.None{}) {
 		if job.Task == task {
-			crewCall(t, home, messages.FireJob, messages.JobRef{ID: job.ID})
+			call(t, home, messages.FireJob, messages.JobRef{ID: job.ID})
 		}
 	}
 	for _, brief := range []string{`team "crew"`, "This is a background run"} {

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"triggerfish/adapters/gateway/client"
 	"triggerfish/messages"
 	"triggerfish/test/fakemodel"
 	"triggerfish/test/harness"
@@ -68,22 +67,12 @@ func crewCreate(t *testing.T, chat *harness.Chat, task string, members ...messag
 	wantTurn(t, chat.Ask("team_create "+string(plan)), "response", "PUBLIC", `"status":"running"`)
 }
 
-func crewCall[P, R any](t *testing.T, home *harness.Home, method messages.Method[P, R], params P) R {
-	t.Helper()
-	link, err := client.Dial(harness.Deadline(t), home.Dir)
-	check(t, err)
-	defer link.Close()
-	result, err := client.Call(harness.Deadline(t), link, method, params)
-	check(t, err)
-	return result
-}
-
 // crewIn waits until the only team is in a state.
 func crewIn(t *testing.T, home *harness.Home, state messages.TeamState) messages.TeamStatus {
 	t.Helper()
 	var teams []messages.TeamStatus
 	harness.Eventually(t, "one team that is "+string(state), func() bool {
-		teams = crewCall(t, home, messages.ListTeams, messages.None{})
+		teams = call(t, home, messages.ListTeams, messages.None{})
 		return len(teams) == 1 && teams[0].State == state
 	})
 	return teams[0]
@@ -154,7 +143,7 @@ func TestARejectedKeyPausesTheTeamUntilItIsResumed(t *testing.T) {
 		t.Errorf("the leader is %+v", leader)
 	}
 	mended.Store(true)
-	crewCall(t, home, messages.ResumeTeam, messages.TeamOrder{Team: paused.ID})
+	call(t, home, messages.ResumeTeam, messages.TeamOrder{Team: paused.ID})
 	wantNotified(t, chat, "has ended: completed")
 }
 

@@ -99,6 +99,7 @@ func TestTidepoolChatInChromium(t *testing.T) {
 	page.shows(".welcome", "dive into")
 	page.Await(`location.hash == "#/chat"`)
 	page.Do(chromedp.KeyEvent("/"))
+	page.counts("#hints li", len(messages.SlashCommands))
 	page.Screenshot("empty")
 	page.Do(chromedp.KeyEvent("wh" + kb.Tab))
 	page.holds("textarea", "/why")
@@ -109,6 +110,11 @@ func TestTidepoolChatInChromium(t *testing.T) {
 	page.shows(".working strong", "and")
 	page.Do(chromedp.KeyEvent(kb.Escape))
 	page.shows(".entry", "Stopped.")
+	page.say("ramble")
+	page.shows(".working strong", "and")
+	page.Do(chromedp.Reload())
+	page.click(".stop:not([hidden])")
+	page.counts(".stop[hidden]", 1)
 
 	home.Write("finance/pay.txt", "9000")
 	page.ask(`read_file {"path":"~/finance/pay.txt"}`)
@@ -159,13 +165,35 @@ func TestTidepoolApprovalInChromium(t *testing.T) {
 	page.Resize(375, 720, "dark")
 	page.Do(chromedp.Reload())
 	page.counts(".approval", 1)
+	page.shows("#rail .badge", "1")
 	page.Screenshot("phone")
 	page.click(".approval .approve")
+	page.counts("#rail .badge[hidden]", 1)
 	page.counts(".assistant", 2)
 	page.counts(".tool.done", 1)
 	page.counts(".approval, .tool.waiting", 0)
 	if got := home.Read("elsewhere.txt"); got != "a\u202eb\u200bc" {
 		t.Errorf("the file holds %q", got)
+	}
+	page.eval(`location.hash = "#/usage"`)
+	page.Await(`document.querySelector('#rail [aria-current][href="#/usage"]')?.getBoundingClientRect().right <= 375`)
+}
+
+func TestTidepoolInTwoBrowsersInChromium(t *testing.T) {
+	first, home, model := startChatPage(t, obedient, "")
+	second := chatPage{openTidepool(t, home)}
+	first.say(`write_file {"path":"~/elsewhere.txt","content":"x"}`)
+	first.counts(".approval", 1)
+	second.click(".approval .approve")
+	first.counts(".assistant", 1)
+	first.ask(drawForm)
+	for _, page := range []chatPage{first, second} {
+		page.counts(".user, .assistant, .tool.done", 6)
+		page.counts(".approval", 0)
+		page.shows("#canvas h2", "Trip")
+	}
+	if asked := len(model.Requests()); asked != 4 {
+		t.Errorf("the model was asked %d times about two calls", asked)
 	}
 }
 

@@ -52,7 +52,7 @@ func hookRuns(t *testing.T, home *harness.Home, source string) (runs []messages.
 	t.Helper()
 	wantHook(t, home, source, signedNow(`"thelast"`), 200)
 	harness.Eventually(t, "the last run", func() bool {
-		runs = crewCall(t, home, messages.JobHistory, messages.JobRef{ID: messages.WebhookPrefix + source})
+		runs = call(t, home, messages.JobHistory, messages.JobRef{ID: messages.WebhookPrefix + source})
 		return len(runs) > 0 && strings.Contains(runs[0].Text, "thelast")
 	})
 	return runs[1:]
@@ -146,7 +146,7 @@ func TestWebhookRunIsUntrusted(t *testing.T) {
 	})
 	wantHook(t, home, "ci", signedNow(`{}`), 200)
 	bot.await(tgOwner, "pay me")
-	if waiting := crewCall(t, home, messages.ListApprovals, messages.None{}); len(waiting) != 1 || !waiting[0].Label.Untrusted || bot.heard(tgStranger) != "" {
+	if waiting := call(t, home, messages.ListApprovals, messages.None{}); len(waiting) != 1 || !waiting[0].Label.Untrusted || bot.heard(tgStranger) != "" {
 		t.Errorf("the approvals are %+v, and the stranger heard %q", waiting, bot.heard(tgStranger))
 	}
 }

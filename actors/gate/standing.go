@@ -49,7 +49,7 @@ func Send(cfg *config.Config, out messages.Outgoing) (messages.Outgoing, message
 	if !decision.Allowed() {
 		out = messages.Outgoing{
 			Seq: out.Seq, Session: out.Session, To: out.To, Route: out.Route, Label: messages.Label{Level: messages.Public},
-			Text: "There is a message that this conversation is not cleared for. The owner can read it with `tfctl sessions history`.",
+			Text: "There is a message that this conversation is not cleared for. The owner can read it in Tidepool, or with `tfctl sessions history`.",
 		}
 	}
 	return out, decided

@@ -42,6 +42,13 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 	if chain := gate.Models(cfg.Models, greeting.Label.Level, greeting.Model); len(chain) > 0 {
 		greeting.Model = chain[0]
 	}
+	err = messages.Inbox.Scan(d.store, messages.Range{Prefix: string(id) + "/"}, func(_ string, in messages.Inbound) bool {
+		greeting.Busy = in.Session == id && in.From == ""
+		return !greeting.Busy
+	})
+	if err != nil {
+		return greeting, err
+	}
 	outbox := messages.Terminal + "/" + string(id) + "/"
 	if greeting.Held, err = messages.Outbox.List(d.store, outbox); len(greeting.Held) > 0 {
 		_ = d.store.Save(context.Background()) // some may be delivered, and waiting to be deleted

@@ -81,7 +81,7 @@ func errorFrame(sent messages.Frame, err error) messages.Frame {
 func greetingFrames(id messages.SessionID, g messages.Greeting) []queued {
 	frames := []queued{{frame: messages.Frame{
 		Type: messages.FrameConnected, Session: id, Provider: g.Model.Provider, Model: g.Model.Model, Taint: g.Label.Level, Untrusted: g.Label.Untrusted,
-		Entries: g.Entries,
+		Entries: g.Entries, Busy: g.Busy,
 	}}}
 	for _, held := range g.Held {
 		frames = append(frames, unprompted(held))

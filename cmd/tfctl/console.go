@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
-
-	"golang.org/x/term"
 
 	"triggerfish/cmd/tfctl/tui"
 )
@@ -95,12 +92,4 @@ func (c *console) Close() error {
 	default:
 		return nil
 	}
-}
-
-// newEditor reads the secrets that an interview asks for.
-func newEditor() *term.Terminal {
-	return term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stdout}, "")
 }

@@ -62,7 +62,11 @@ func (i *interview) askSecret(question string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = term.Restore(int(os.Stdin.Fd()), cooked) }()
-	secret, _ := newEditor().ReadPassword(question + " (not shown): ")
+	keyboard := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, i.out}, "")
+	secret, _ := keyboard.ReadPassword(question + " (not shown): ")
 	if secret = strings.TrimSpace(secret); secret == "" {
 		return "", errNoAnswer
 	}

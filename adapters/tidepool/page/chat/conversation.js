@@ -13,6 +13,7 @@ import { Outbox } from "./outbox.js";
 export class Conversation {
   #session;
   #online = false;
+  #busy = false;
 
   constructor(name, agent) {
     const query = new URLSearchParams({ session: name, agent: agent ?? "" });
@@ -64,7 +65,12 @@ export class Conversation {
   }
 
   stop() {
-    if (this.log.busy) this.socket.send({ type: "cancel" });
+    if (this.#busy) this.socket.send({ type: "cancel" });
+  }
+
+  #showBusy(busy) {
+    this.#busy = busy;
+    this.composer.showBusy(busy);
   }
 
   #send(message) {
@@ -78,7 +84,7 @@ export class Conversation {
     this.header.showOffline(Boolean(this.#session));
     this.outbox.recall();
     this.log.interrupt();
-    this.composer.showBusy(false);
+    this.#showBusy(false);
   }
 
   #receive(frame) {
@@ -87,6 +93,7 @@ export class Conversation {
         this.#session = frame.session_id;
         this.#online = true;
         this.header.showConnected(frame);
+        this.#showBusy(Boolean(frame.busy));
         this.approvals.clear();
         this.log.open(this.#session, frame.entries > 0);
         return this.canvas.load(this.#session);
@@ -112,7 +119,7 @@ export class Conversation {
     if (unaccepted && frame.type === "error" && !frame.duplicate) this.composer.restore(unaccepted);
     if (frame.type === "tool_result" && frame.name.startsWith("tidepool_")) this.canvas.load(this.#session);
     this.log.follow(frame);
-    this.composer.showBusy(this.log.busy);
+    this.#showBusy(this.log.busy);
   }
 
   #notify(text) {

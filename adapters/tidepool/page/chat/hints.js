@@ -1,36 +1,34 @@
 // The slash commands that match what has been typed.
+import { rpc } from "../api.js";
 import { h } from "../dom.js";
 
-const commands = [
-  ["/new", "Start a clean session, at PUBLIC"],
-  ["/aside ", "Answer just these words, in a clean session"],
-  ["/rewind", "Go back to before the level last rose"],
-  ["/why", "List what raised the label"],
-  ["/classify ", "Raise the label to a level"],
-  ["/compact", "Replace the history with a summary"],
-  ["/approve", "Run the calls that wait"],
-  ["/deny", "Refuse the calls that wait"],
-  ["/stop", "Stop the turn"],
-  ["/status", "Show the model, label and clearance"],
-  ["/help", "List the commands"],
-];
+/** What to type for a command, which ends in a space if words must follow, and what it does. */
+const hintOf = ({ name, usage, help }) => [`/${name}${/^ \w/.test(usage) ? " " : ""}`, help];
 
 export class Hints {
   element = h("ul", { id: "hints", class: "card", role: "listbox", "aria-label": "Commands", hidden: true });
   #input;
   #onPick;
+  #commands = [];
   #matches = [];
   #chosen = 0;
 
   constructor(input, onPick) {
     this.#input = input;
     this.#onPick = onPick;
+    rpc("commands.list").then(
+      (commands) => {
+        this.#commands = commands.map(hintOf);
+        this.update();
+      },
+      () => {}, // a command works without its hint
+    );
   }
 
   update() {
     const typed = this.#input.value.toLowerCase();
     this.#show(
-      commands.filter(([command]) => typed && command.startsWith(typed) && command !== typed),
+      this.#commands.filter(([command]) => typed && command.startsWith(typed) && command !== typed),
       0,
     );
   }
