@@ -149,6 +149,42 @@ func TestTidepoolChatInChromium(t *testing.T) {
 	page.counts(".tool", 0)
 }
 
+func TestTidepoolHoldsAMessageBehindACommandInChromium(t *testing.T) {
+	page, _, model := startChatPage(t, func(r fakemodel.Request) fakemodel.Reply {
+		return fakemodel.Reply{Text: "heard: " + r.LastUser() + " ", Stall: r.LastUser() == "stall"}
+	}, "")
+	queue := func(command string) {
+		page.say("stall")
+		page.shows(".working .assistant", "stall")
+		page.say(command)
+		page.counts(".working", 2)
+		page.say("secret")
+	}
+	givenBack := func(wantAsked int) {
+		page.holds("textarea", "secret")
+		page.counts(".turn[aria-busy], .stop:not([hidden])", 0)
+		if asked := len(model.Requests()); asked != wantAsked {
+			t.Fatalf("the model was asked %d times, want %d", asked, wantAsked)
+		}
+		page.eval(`document.querySelector("textarea").value = ""`)
+	}
+	queue("/classify nonsense")
+	page.click(".stop")
+	givenBack(1)
+
+	queue("/classify nonsense")
+	page.Do(chromedp.Reload()) // how the command ends is now unknown
+	page.holds("textarea", "secret")
+	page.click(".stop:not([hidden])")
+	page.shows(".failure", "takes one level")
+	givenBack(2)
+
+	queue("/classify RESTRICTED")
+	page.click(".stop")
+	page.shows(".assistant", "heard: secret")
+	page.shows(".taint", "RESTRICTED")
+}
+
 func TestTidepoolApprovalInChromium(t *testing.T) {
 	page, home, _ := startChatPage(t, obedient, "")
 	const write = "write_file {\"path\":\"~/elsewhere.txt\",\"content\":\"a\u202eb\u200bc\"}"

@@ -13,6 +13,9 @@ const main = document.querySelector("main");
 let cleanUp;
 let unloaded = false;
 
+const revealTab = () =>
+  links.find((link) => link.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
+
 async function route() {
   const [, asked, ...rest] = location.hash.split("/");
   const name = screens.includes(asked) ? asked : "chat";
@@ -23,7 +26,7 @@ async function route() {
   main.focus();
   document.title = `${titleOf(name)} · Tidepool`;
   links.forEach((link, i) => (link.ariaCurrent = screens[i] === name ? "page" : null));
-  links[screens.indexOf(name)].scrollIntoView({ block: "nearest", inline: "center" });
+  revealTab();
   const screen = await import(`./screens/${name}.js`).catch(() => null);
   if (!element.isConnected) return;
   unloaded = !screen;
@@ -49,6 +52,7 @@ addEventListener("hashchange", () => {
   if (location.hash.startsWith("#ticket=")) takeTicket().then(() => location.reload());
   else if (key()) route();
 });
+addEventListener("resize", revealTab);
 if (key()) {
   document.querySelector("#rail nav").append(...links);
   document.querySelector("#rail").append(h("button", { class: "quiet", onclick: signOut }, icon("leave"), "Sign out"));

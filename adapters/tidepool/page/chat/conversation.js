@@ -115,11 +115,13 @@ export class Conversation {
 
   /** Takes a frame about one message. */
   #follow(frame) {
-    const unaccepted = this.outbox.remove(frame.id);
-    if (unaccepted && frame.type === "error" && !frame.duplicate) this.composer.restore(unaccepted);
+    for (const unsent of this.outbox.hear(frame).reverse()) {
+      this.composer.restore(unsent);
+      if (unsent.id !== frame.id) this.log.withdraw(unsent.id);
+    }
     if (frame.type === "tool_result" && frame.name.startsWith("tidepool_")) this.canvas.load(this.#session);
     this.log.follow(frame);
-    this.#showBusy(this.log.busy);
+    if (!frame.duplicate) this.#showBusy(this.log.busy); // the first copy may still be at work
   }
 
   #notify(text) {

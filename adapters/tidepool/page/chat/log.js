@@ -88,6 +88,12 @@ export class Log {
     this.element.scrollTop = 0; // which is the end, in a reversed column
   }
 
+  /** Takes away a message that will not be sent. */
+  withdraw(id) {
+    this.#turns.get(id).element.remove();
+    this.#turns.delete(id);
+  }
+
   showRise({ id, level, untrusted, cause }) {
     const rise = h("p", { class: "entry rise" }, "Raised to ", labelBadge({ level, untrusted }), ` by ${cause}`);
     (this.#turns.get(id)?.element ?? this.#live).append(rise);

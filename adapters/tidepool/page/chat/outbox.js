@@ -1,4 +1,7 @@
 // The messages that the daemon has not yet accepted. They outlast the socket and the tab.
+// A command stays until it ends, and holds back what follows it, which may count on a /classify or a /new.
+
+const isCommand = ({ content }) => content?.trimStart().startsWith("/");
 
 const unsaved = new Set();
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
@@ -7,6 +10,7 @@ export class Outbox {
   #prefix;
   #transmit;
   #sent = new Set();
+  #accepted = new WeakSet();
 
   constructor(conversation, transmit) {
     this.#prefix = `tidepool.outbox?${conversation}#`;
@@ -34,6 +38,7 @@ export class Outbox {
   flush() {
     for (const frame of this.frames) {
       if (!this.#sent.has(frame) && this.#transmit(frame)) this.#sent.add(frame);
+      if (isCommand(frame)) return;
     }
   }
 
@@ -42,14 +47,27 @@ export class Outbox {
     this.#sent.clear();
   }
 
-  /** Forgets a message, and returns it if it was here. */
-  remove(id) {
+  /** Takes the daemon's word on a message, and returns those that will now never be answered. */
+  hear({ type, id, duplicate }) {
     const index = this.frames.findIndex((frame) => frame.id === id);
-    if (index < 0) return null;
-    const [frame] = this.frames.splice(index, 1);
+    if (index < 0) return [];
+    const frame = this.frames[index];
+    if (isCommand(frame) && !["response", "error", "cancelled"].includes(type)) {
+      this.#accepted.add(frame);
+      return [];
+    }
+    const refused = type === "error" && !duplicate && !this.#accepted.has(frame);
+    const behind = isCommand(frame) && type !== "response" ? this.frames.slice(index + 1) : [];
+    for (const done of [frame, ...behind]) this.#forget(done);
+    this.flush();
+    return refused ? [frame, ...behind] : behind;
+  }
+
+  #forget(frame) {
+    const key = this.#prefix + frame.id;
+    this.frames.splice(this.frames.indexOf(frame), 1);
     this.#sent.delete(frame);
-    localStorage.removeItem(this.#prefix + id);
-    for (const held of unsaved) if (held.key === this.#prefix + id) unsaved.delete(held);
-    return frame;
+    localStorage.removeItem(key);
+    for (const held of unsaved) if (held.key === key) unsaved.delete(held);
   }
 }
