@@ -115,6 +115,9 @@ func TestAnImageOnTheCanvasPassesTheGate(t *testing.T) {
 	chat := home.ChatAt("session=main&canvas")
 	const show = `tidepool_render_component {"label":"x","tree":{"root":{"type":"image","props":{"src":%q}}}}`
 	wantTurn(t, chat.Ask(fmt.Sprintf(show, "~/vault/a.gif")), "response", "PUBLIC", "above clearance")
+	if drawn := canvasOf(t, home); drawn != `{"panels":[]}` {
+		t.Errorf("a refused image left the canvas as %s", drawn)
+	}
 	wantTurn(t, chat.Ask(fmt.Sprintf(show, "~/missing.gif")), "response", "CONFIDENTIAL", "error")
 	chat.Ask("/new")
 	wantTurn(t, chat.Ask(fmt.Sprintf(show, "~/b.gif")), "response", "CONFIDENTIAL", "shows it")
