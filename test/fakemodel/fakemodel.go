@@ -112,6 +112,8 @@ type Server struct {
 	calls    atomic.Int64
 	mu       sync.Mutex
 	requests []Request
+	forgets  bool
+	rejected []error
 }
 
 // Start serves script until the test ends. The script runs concurrently, and
@@ -133,6 +135,21 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// KeepingNoRequests suits a long run. It returns s.
+func (s *Server) KeepingNoRequests() *Server {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forgets = true
+	return s
+}
+
+// Rejections says what was wrong with each request that a provider would have refused.
+func (s *Server) Rejections() []error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.rejected)
 }
 
 // wire is one provider's format.
@@ -167,7 +184,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		err = req.check()
 	}
 	s.mu.Lock()
-	s.requests = append(s.requests, req)
+	if !s.forgets {
+		s.requests = append(s.requests, req)
+	}
+	if err != nil {
+		s.rejected = append(s.rejected, err)
+	}
 	s.mu.Unlock()
 	if err != nil {
 		fail(w, format, Reply{Status: http.StatusBadRequest, Text: err.Error()})
