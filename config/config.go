@@ -26,6 +26,7 @@ type Config struct {
 	Liveness  time.Duration
 	Scheduler Scheduler
 	Skills    Skills
+	Retention Retention
 	LogLevel  LogLevel
 
 	// Warnings name the parts of the file that have no effect.

@@ -38,6 +38,7 @@ type file struct {
 	Teams      teamsFile      `koanf:"teams"`
 	Scheduler  schedulerFile  `koanf:"scheduler"`
 	Skills     skillsFile     `koanf:"skills"`
+	Retention  retentionFile  `koanf:"retention"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -55,6 +56,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Liveness = f.Teams.resolve(r, keyPath{"teams"})
 	c.Scheduler = f.Scheduler.resolve(r, keyPath{"scheduler"}, c)
 	c.Skills = f.Skills.resolve(r, keyPath{"skills"})
+	c.Retention = f.Retention.resolve(r, keyPath{"retention"})
 	c.LogLevel = f.Logging.resolve()
 }
 

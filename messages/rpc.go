@@ -11,12 +11,14 @@ type None struct{}
 
 // The methods.
 const (
-	GetStatus    Method[None, Status]                = "status"
-	Shutdown     Method[None, None]                  = "shutdown"
-	ReloadConfig Method[None, Reloaded]              = "config.reload"
-	ListSessions Method[SessionQuery, []SessionInfo] = "sessions.list"
-	GetSession   Method[SessionRef, SessionInfo]     = "sessions.get"
-	GetHistory   Method[HistoryQuery, []Entry]       = "sessions.history"
+	GetStatus     Method[None, Status]                = "status"
+	Shutdown      Method[None, None]                  = "shutdown"
+	ReloadConfig  Method[None, Reloaded]              = "config.reload"
+	ListSessions  Method[SessionQuery, []SessionInfo] = "sessions.list"
+	GetSession    Method[SessionRef, SessionInfo]     = "sessions.get"
+	DeleteSession Method[SessionRef, SessionInfo]     = "sessions.delete"
+	TidyStore     Method[None, None]                  = "store.tidy"
+	GetHistory    Method[HistoryQuery, []Entry]       = "sessions.history"
 )
 
 // Status describes a running daemon.

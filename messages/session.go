@@ -90,9 +90,11 @@ type Rise struct {
 // NewSession is the only way to make a session. It starts at PUBLIC, and
 // trusted only if its audience is the owner.
 func NewSession(id SessionID, agent string, audience Audience, role Role, ceiling Level, now time.Time) Session {
+	// So that no number is used twice, even by a conversation that was deleted and begun again.
+	first := uint64(max(now.UnixMicro(), 0))
 	s := Session{
 		ID: id, Agent: agent, Audience: audience, Role: role, Ceiling: ceiling,
-		Label: Label{Level: Public}, Spans: []Span{{}}, Created: now, Updated: now,
+		Label: Label{Level: Public}, Spans: []Span{{first, first}}, Created: now, Updated: now,
 	}
 	s.Raise(Label{Untrusted: role != Owner}, "someone other than the owner writes here", now)
 	return s

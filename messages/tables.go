@@ -13,10 +13,12 @@ const (
 	Entries        Table[Entry]    = "entry/"     // conversation/number
 	Summaries      Table[Entry]    = "summary/"   // conversation/id/covers
 	Canvases       Table[Canvas]   = "canvas/"    // conversation/number of the entry that drew it
+	Erasing        Table[bool]     = "erasing/"   // a conversation that may have entries of deleted sessions
 	Approvals      Table[Approval] = "approval/"  // id
 	Inbox          Table[Inbound]  = "inbox/"     // session/seq
 	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
 	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
+	Places         Table[[]string] = "places/"    // one record: where the data directory and the home folder last were
 	Exposed        Table[[]string] = "exposed/"   // one record: the paths that untrusted commands are writing
 
 	Reports    Table[Report] = "report/"    // session/seq

@@ -21,6 +21,8 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.ListCommands, listCommands)
 	gateway.Handle(g, messages.GetSession, d.sessions.Get)
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
+	gateway.Handle(g, messages.DeleteSession, d.sessions.Delete)
+	gateway.Handle(g, messages.TidyStore, d.tidy)
 	gateway.Handle(g, messages.GetCanvas, d.sessions.Canvas)
 	gateway.Handle(g, messages.OpenTidepool, g.OpenTidepool)
 	gateway.Handle(g, messages.GetTree, d.picture)

@@ -30,6 +30,7 @@ import (
 	"triggerfish/adapters/metrics"
 	"triggerfish/adapters/secrets"
 	"triggerfish/adapters/store"
+	"triggerfish/adapters/tool/files"
 	"triggerfish/adapters/tool/mcp"
 	"triggerfish/adapters/tool/memory"
 	"triggerfish/adapters/tool/skills"
@@ -64,12 +65,14 @@ type daemon struct {
 	shutdown  context.CancelFunc
 
 	world     atomic.Pointer[session.World]
+	loaded    atomic.Pointer[fileStamp] // the config file as it was last read
 	reloading sync.Mutex
 }
 
 // Run runs the daemon until ctx ends or a client asks it to stop. It reloads
-// the config at each signal on reload, and copies its log to console.
+// the config when it is saved or at a signal on reload, and copies its log to console.
 func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console io.Writer) (err error) {
+	stamp := stampOf(dir.File())
 	cfg, err := config.Load(dir, secrets.Open(dir))
 	if err != nil {
 		return err
@@ -82,6 +85,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 
 	d := &daemon{dir: dir, started: time.Now(), listening: cfg.Gateway, log: logging.Open(dir, console)}
 	defer d.log.Close()
+	d.loaded.Store(&stamp)
 	log.SetOutput(io.Discard) // libraries write to it, and might quote a prompt
 	ctx, d.shutdown = context.WithCancel(ctx)
 	defer d.shutdown()
@@ -89,6 +93,9 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 		return err
 	}
 	defer func() { err = errors.Join(err, d.store.Close()) }()
+	if err := files.Relocate(ctx, d.store, dir); err != nil {
+		return err
+	}
 	d.memories = memory.New(d.store)
 	d.skills = skills.New(dir)
 	d.tree = supervise.NewTree(d.log.Logger())
@@ -104,14 +111,11 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 	if err := d.start(cfg); err != nil {
 		return err
 	}
-	for {
-		select {
-		case <-reload:
-			_, _ = d.reload(ctx, messages.None{}) // it reports through the health board
-		case <-ctx.Done():
-			return nil
-		}
-	}
+	var chores sync.WaitGroup
+	chores.Go(func() { d.keepTidy(ctx) })
+	d.followConfig(ctx, reload)
+	chores.Wait()
+	return nil
 }
 
 // claim makes this the only daemon of a data directory.

@@ -78,6 +78,7 @@ func (d *daemon) identity(agent string, role messages.Role) (string, error) {
 func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, error) {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
+	d.loaded.Store(new(stampOf(d.dir.File())))
 	cfg, err := config.Load(d.dir, secrets.Open(d.dir))
 	if err == nil {
 		if cfg.Gateway != d.listening {

@@ -24,6 +24,7 @@ type Directory struct {
 
 	inMemory, inHand atomic.Int64
 	awaited          sync.Map // of sub-agents: session id to the channel that wakes its creator
+	deleting         sync.Mutex
 	storeDown        atomic.Bool
 }
 

@@ -18,11 +18,13 @@ func pastID(conversation messages.SessionID, generation int) messages.SessionID 
 
 func isPast(id messages.SessionID) bool { return strings.Contains(string(id), "@") }
 
-// entryPrefix is shared by all the sessions of one conversation.
-func entryPrefix(id messages.SessionID) string {
+func conversationOf(id messages.SessionID) string {
 	conversation, _, _ := strings.Cut(string(id), "@")
-	return conversation + "/"
+	return conversation
 }
+
+// entryPrefix is shared by all the sessions of one conversation.
+func entryPrefix(id messages.SessionID) string { return conversationOf(id) + "/" }
 
 // load reads a session with its inbox, opening it if this is its first message.
 func load(store messages.Reader, world *World, id messages.SessionID) (s state, err error) {

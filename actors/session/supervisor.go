@@ -94,6 +94,8 @@ func (s *supervisor) Receive(c actor.Context) {
 		if child := s.children[msg.id]; child != nil {
 			child.probes = 0
 		}
+	case erase:
+		s.erase(c, msg)
 	case census:
 		s.count(msg)
 	case tick:

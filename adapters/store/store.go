@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -15,10 +16,13 @@ import (
 	"triggerfish/messages"
 )
 
+const valueLogBytes = 32 << 20
+
 // Store is an open database. Its methods are safe for concurrent use.
 type Store struct {
 	db *badger.DB
 	*writer
+	reclaiming sync.Mutex
 }
 
 // Open opens the store in a folder, making it if need be. The caller must
@@ -56,9 +60,10 @@ func smallFootprint(dir string) badger.Options {
 		WithMemTableSize(8 << 20).
 		WithNumMemtables(2).
 		WithValueThreshold(valueThreshold).
-		WithValueLogFileSize(32 << 20).
+		WithValueLogFileSize(valueLogBytes).
 		WithCompression(options.None).
 		WithBlockCacheSize(0). // uncompressed tables are read straight from their mapping
+		WithCompactL0OnClose(true). // which is how Reclaim learns what is dead in a store that is seldom written
 		WithNumCompactors(2)
 }
 
@@ -130,5 +135,7 @@ func (s *Store) Scan(keys messages.Range, visit func(key string, value []byte) b
 // Close writes what is queued and closes the database.
 func (s *Store) Close() error {
 	s.stop()
+	s.reclaiming.Lock()
+	defer s.reclaiming.Unlock()
 	return s.db.Close()
 }

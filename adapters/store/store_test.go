@@ -119,3 +119,27 @@ func BenchmarkSyncedCommits(b *testing.B) {
 		}
 	})
 }
+
+func TestReclaimGivesBackTheRoomOfDeletedValues(t *testing.T) {
+	dir := t.TempDir()
+	logs := func() int {
+		names, err := filepath.Glob(filepath.Join(dir, "*.vlog"))
+		check(t, err)
+		return len(names)
+	}
+	s := open(t, dir)
+	check(t, s.Save(t.Context(), words.Put("kept", strings.Repeat("k", 1<<20))))
+	for range 3 * valueLogBytes >> 22 {
+		check(t, s.Save(t.Context(), messages.Write{Key: "large", Value: make([]byte, 1<<22)}))
+	}
+	check(t, s.Save(t.Context(), messages.Write{Key: "large"}))
+	check(t, s.Save(t.Context(), words.Put("small", "x")))
+	check(t, s.Close())
+	s = open(t, dir)
+	defer s.Close()
+	before := logs()
+	check(t, s.Reclaim(t.Context()))
+	if kept, _, err := words.Get(s, "kept"); logs() > before-3 || len(kept) != 1<<20 || err != nil {
+		t.Fatalf("%d value logs became %d, and %d bytes were kept: %v", before, logs(), len(kept), err)
+	}
+}

@@ -18,7 +18,7 @@ import (
 
 func sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sessions", Short: "Look at sessions, and write to them", Args: cobra.NoArgs,
+		Use: "sessions", Short: "Look at sessions, write to them, export and delete them", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	list := report(&cobra.Command{Use: "list", Short: "List the sessions and their labels", Args: cobra.NoArgs},
@@ -42,7 +42,7 @@ func sessionsCommand() *cobra.Command {
 			return rpc(cmd.Context(), dir, messages.GetSession, sessionNamed(args))
 		}, describeRises)
 
-	cmd.AddCommand(list, history, why, sendCommand())
+	cmd.AddCommand(list, history, why, sendCommand(), exportCommand(), deleteSessionCommand(), pruneCommand())
 	return cmd
 }
 

@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"triggerfish/config"
+	"triggerfish/messages"
+)
+
+const day = 24 * time.Hour
+
+// stored is every key and value under a prefix.
+func (r *rig) stored(prefix string) string {
+	var all strings.Builder
+	_ = r.store.Scan(messages.Range{Prefix: prefix}, func(key string, value []byte) bool {
+		all.WriteString(key + " " + string(value) + "\n")
+		return true
+	})
+	return all.String()
+}
+
+func TestExpiryKeepsWhatALaterSessionStillHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes,
+			testTool("peek", reads(messages.Confidential), func(context.Context) string { return "salary" })))
+		for _, text := range []string{"shared", "peek", "/rewind", "/aside passing"} {
+			r.say(text)
+		}
+		time.Sleep(20 * day)
+		r.say("/compact")
+		time.Sleep(20 * day)
+		if err := r.Expire(t.Context(), config.Retention{Background: day, Strangers: day}); err != nil || !strings.Contains(r.stored("entry/"), "salary") {
+			t.Fatalf("the owner's sessions did not stay: %v", err)
+		}
+		err := r.Expire(t.Context(), config.Retention{Conversations: 30 * day})
+		left := r.stored("entry/")
+		if err != nil || strings.Contains(left, "salary") || strings.Contains(left, "passing") || !strings.Contains(left, "shared") || r.stored("summary/") == "" {
+			t.Fatalf("%v, and left:\n%s", err, r.stored(""))
+		}
+		r.say("later")
+		r.expect("later", messages.Answered, "later")
+	})
+}
+
+func TestDeletingWaitsForWorkAndLeavesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes, testTool("slow", reads(messages.Internal), func(context.Context) string {
+			time.Sleep(time.Second)
+			return "done"
+		})))
+		for _, text := range []string{"first", "/new", "second", "slow"} {
+			r.say(text)
+		}
+		main := messages.SessionRef{Session: "main"}
+		if _, err := r.Delete(t.Context(), main); !errors.Is(err, errInUse) || !strings.Contains(r.stored("entry/"), "first") {
+			t.Fatalf("deleting a session at work: %v", err)
+		}
+		time.Sleep(2 * time.Second)
+		before, _ := r.find("main", "main")
+		if _, err := r.Delete(t.Context(), main); err != nil || r.stored("entry/")+r.stored("session/")+r.stored("erasing/") != "" {
+			t.Fatalf("%v, and left:\n%s", err, r.stored(""))
+		}
+		r.say("anew")
+		if after, _ := r.find("main", "main"); after.Label.Level != messages.Public || after.Len() != 2 || after.Spans[0].From < before.Next() {
+			t.Fatalf("it began again as %+v", after)
+		}
+	})
+}
+
+func TestADeletionThatACrashCutShortIsFinished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
+		r.say("old")
+		record, _ := r.find("main", "main")
+		if err := r.eraseRecord(t.Context(), record); err != nil {
+			t.Fatal(err)
+		}
+		r.halt()
+		time.Sleep(time.Second)
+		r.boot()
+		r.say("new")
+		err := r.Expire(t.Context(), config.Retention{})
+		if left := r.stored("entry/"); err != nil || strings.Contains(left, `"old"`) || !strings.Contains(left, `"new"`) {
+			t.Fatalf("%v, and left:\n%s", err, left)
+		}
+	})
+}
