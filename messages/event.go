@@ -140,6 +140,13 @@ type ModelCalled struct {
 	Took    time.Duration
 }
 
+// SendTried closes one attempt to hand a message, or a part of one, to a
+// channel's platform. Failure is nil if it worked.
+type SendTried struct {
+	Channel string
+	Failure *ChannelError
+}
+
 // ActorRestarted says that a supervisor restarted or replaced an actor.
 type ActorRestarted struct {
 	Kind  string // session, channel, ...
@@ -173,5 +180,6 @@ func (Reported) event()       {}
 func (Posted) event()         {}
 func (Decided) event()        {}
 func (ModelCalled) event()    {}
+func (SendTried) event()      {}
 func (ActorRestarted) event() {}
 func (Health) event()         {}

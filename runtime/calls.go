@@ -51,11 +51,10 @@ func (d *daemon) handleCalls() {
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
-	d.health.observe(d.skills.Health())
 	cfg := d.config()
 	return messages.Status{
 		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),
-		Model: cfg.Models.Primary, Load: d.load(), Health: d.health.list(d.log.Redact), Warnings: append([]string{}, cfg.Warnings...),
+		Model: cfg.Models.Primary, Load: d.load(), Health: d.parts(), Warnings: append([]string{}, cfg.Warnings...),
 	}, nil
 }
 

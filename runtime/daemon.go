@@ -146,7 +146,7 @@ func (d *daemon) start(cfg *config.Config) error {
 	d.triggers = trigger.New(d.tree, d.store, d.sessions, d.config, func() (string, error) { return d.shelf.Read(d.dir.Join("TRIGGER.md")) })
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
-	measured := metrics.New(d.load)
+	measured := metrics.New(d.readings())
 	var idle trimmer
 	idle.stir()
 	d.tree.Subscribe(func(event messages.Event) {
@@ -172,7 +172,7 @@ func (d *daemon) start(cfg *config.Config) error {
 	}
 	d.channels.Run(cfg.Channels)
 	d.handleCalls()
-	d.gateway.Serve(d.sessions, measured.Handler(), webhook.Handler(d.config, d.triggers.Deliver, d.log.Logger()))
+	d.gateway.Serve(d.sessions, measured.Handler(), measured.CountWebhooks(webhook.Handler(d.config, d.triggers.Deliver, d.log.Logger())))
 	d.serveTidepool(cfg)
 	d.log.Logger().Info("started", "version", messages.Version, "gateway", d.gateway.Addr(), "model", cfg.Models.Primary.String())
 	return nil

@@ -82,6 +82,7 @@ func (p *parcel) receipt(id string) []messages.Write {
 }
 
 func (a *channelActor) sent(l *lane) {
+	a.tree.Publish(messages.SendTried{Channel: a.name})
 	if l.failures = 0; a.failing {
 		a.failing = false
 		a.tree.Publish(messages.Health{Name: deliveryHealthName(a.name)})
@@ -93,6 +94,7 @@ func (a *channelActor) sent(l *lane) {
 }
 
 func (a *channelActor) sendFailed(l *lane, failure *messages.ChannelError) {
+	a.tree.Publish(messages.SendTried{Channel: a.name, Failure: failure})
 	p := l.queue[0]
 	if failure.Mishap == messages.BadMarkup && !p.plain {
 		p.plain = true

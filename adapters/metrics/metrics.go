@@ -17,7 +17,8 @@ import (
 
 const (
 	prefix = "triggerfish_"
-	// maxNames bounds the distinct names of models and parts. Later ones count as "other".
+	// maxNames bounds the distinct names of providers, models and channels, and those of parts.
+	// Later ones count as "other".
 	maxNames = 256
 )
 
@@ -29,33 +30,25 @@ type Metrics struct {
 	turnSeconds, recoverySeconds                          prometheus.Histogram
 	modelSeconds                                          *prometheus.HistogramVec
 	turns, modelCalls, tokens, decisions, rises, restarts *prometheus.CounterVec
-	transitions, runs                                     *prometheus.CounterVec
-	healthy                                               *prometheus.GaugeVec
+	transitions, runs, sends, webhooks                    *prometheus.CounterVec
 
 	mu    sync.Mutex
 	names map[string]bool
 }
 
-// New makes the counters. Each scrape calls load for the depth of the queues.
-func New(load func() messages.Load) *Metrics {
+// New makes the counters. Only a scrape takes the readings.
+func New(now Readings) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	with := promauto.With(prometheus.WrapRegistererWithPrefix(prefix, registry))
+	own := prometheus.WrapRegistererWithPrefix(prefix, registry)
+	with := promauto.With(own)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	seconds := func(name, help string) prometheus.HistogramOpts {
 		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: []float64{.001, .005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120, 300}}
 	}
-	gauge := func(name, help string, value func() int) {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
-	}
-	gauge("sessions_active", "Sessions in memory.", func() int { return load().Sessions })
-	gauge("outbox_depth", "Messages waiting for a channel.", func() int { return load().Outbox })
-	gauge("inbox_depth", "Messages accepted and not yet answered.", func() int { return load().Inbox })
-	gauge("commit_queue_depth", "Commits waiting for the disk.", func() int { return load().Commits })
-	gauge("teams_active", "Teams that are running or paused.", func() int { return load().Teams })
-	gauge("team_members", "Members of the teams that are running or paused.", func() int { return load().Members })
+	now.register(own)
 	with.NewGauge(prometheus.GaugeOpts{
 		Name: "build_info", Help: "The running release.", ConstLabels: prometheus.Labels{"version": messages.Version},
 	}).Set(1)
@@ -71,11 +64,12 @@ func New(load func() messages.Load) *Metrics {
 		decisions:    counter("decisions_total", "Decisions of the gate.", "flow", "verdict"),
 		rises:        counter("label_rises_total", "Rises of a session's label, by the level reached.", "level"),
 		restarts:     counter("actor_restarts_total", "Actors restarted by their supervisor.", "kind"),
-		healthy:      with.NewGaugeVec(prometheus.GaugeOpts{Name: "healthy", Help: "1 if a part is well, 0 if it is degraded or down."}, []string{"part"}),
 		names:        map[string]bool{},
 
 		transitions:     counter("team_transitions_total", "Teams that entered a state.", "state"),
 		runs:            counter("trigger_runs_total", "Runs of the wake-up, cron jobs and webhooks that have ended.", "kind", "outcome"),
+		sends:           counter("channel_sends_total", "Attempts to hand a message, or a part of one, to a channel.", "channel", "result"),
+		webhooks:        counter("webhook_answers_total", "Answers to webhook deliveries, by HTTP status.", "code"),
 		recoverySeconds: with.NewHistogram(seconds("member_recovery_seconds", "Time from a team member's failure until it is working again.")),
 	}
 	m.startAtZero()
@@ -108,12 +102,20 @@ func (m *Metrics) startAtZero() {
 	for _, kind := range []string{"session", "team", "member"} {
 		m.restarts.WithLabelValues(kind)
 	}
+	for _, code := range []string{"200", "400", "401", "404", "409", "413", "429", "503"} {
+		m.webhooks.WithLabelValues(code)
+	}
 }
 
 // Handler serves the counters.
 func (m *Metrics) Handler() http.Handler {
 	// A compressor costs more memory than the page is long.
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// CountWebhooks counts the handler's answers. Anyone may ask, so nothing of the request is a label.
+func (m *Metrics) CountWebhooks(handler http.Handler) http.Handler {
+	return promhttp.InstrumentHandlerCounter(m.webhooks, handler)
 }
 
 // Observe counts an event.
@@ -138,17 +140,26 @@ func (m *Metrics) Observe(event messages.Event) {
 		m.recoverySeconds.Observe(e.Took.Seconds())
 	case messages.RunEnded:
 		m.runs.WithLabelValues(triggerKind(e.Job), string(e.Outcome)).Inc()
+	case messages.SendTried:
+		m.sends.WithLabelValues(m.bounded(e.Channel), sendResult(e.Failure)).Inc()
 	case messages.Health:
-		if e.Condition == "" {
-			m.healthy.DeleteLabelValues(e.Name)
-			return
+		// A channel's series start with it, so that rate() sees its first failure.
+		if channel, ok := strings.CutPrefix(e.Name, "channel/"); ok && e.Condition == messages.Starting {
+			for _, result := range []string{"ok", "throttled", "failed"} {
+				m.sends.WithLabelValues(m.bounded(channel), result)
+			}
 		}
-		well := 0.0
-		if e.Condition == messages.Healthy {
-			well = 1
-		}
-		m.healthy.WithLabelValues(m.bounded(e.Name)).Set(well)
 	}
+}
+
+func sendResult(failure *messages.ChannelError) string {
+	switch {
+	case failure == nil:
+		return "ok"
+	case failure.Mishap == messages.Throttled:
+		return "throttled"
+	}
+	return "failed"
 }
 
 func triggerKind(job string) string {

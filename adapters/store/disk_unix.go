@@ -2,7 +2,15 @@
 
 package store
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// roomTaken leaves out the holes of a file: Badger makes its logs at full length.
+func roomTaken(file fs.FileInfo) int64 { return file.Sys().(*syscall.Stat_t).Blocks * 512 }
 
 func freeBytes(dir string) (int64, error) {
 	var stat unix.Statfs_t

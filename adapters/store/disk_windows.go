@@ -1,6 +1,12 @@
 package store
 
-import "golang.org/x/sys/windows"
+import (
+	"io/fs"
+
+	"golang.org/x/sys/windows"
+)
+
+func roomTaken(file fs.FileInfo) int64 { return file.Size() }
 
 func freeBytes(dir string) (int64, error) {
 	path, err := windows.UTF16PtrFromString(dir)

@@ -62,7 +62,7 @@ func smallFootprint(dir string) badger.Options {
 		WithValueThreshold(valueThreshold).
 		WithValueLogFileSize(valueLogBytes).
 		WithCompression(options.None).
-		WithBlockCacheSize(0). // uncompressed tables are read straight from their mapping
+		WithBlockCacheSize(0).      // uncompressed tables are read straight from their mapping
 		WithCompactL0OnClose(true). // which is how Reclaim learns what is dead in a store that is seldom written
 		WithNumCompactors(2)
 }
