@@ -3,12 +3,23 @@ export CGO_ENABLED := 0
 TAGS := stdjson
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION)
+# Where `tfctl update` and the packed installers look when given nothing: see docs/install.md.
+export RELEASE_SOURCE RELEASE_IMAGE
+LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION) -X \"triggerfish/adapters/release.DefaultSource=$$RELEASE_SOURCE\"
+BUILD := go build -tags $(TAGS) -ldflags "$(LDFLAGS)"
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build run test lint bench
+.PHONY: build dist run test lint bench
 
 build:
-	go build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+	$(BUILD) -o bin/ ./cmd/...
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o bin/$$platform/ ./cmd/...; \
+		scripts/pack.sh bin/$$platform $$platform dist; \
+	done
 
 # With no verb, tfctl sets up a model if there is none and then opens the chat.
 run: build

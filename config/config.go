@@ -27,6 +27,7 @@ type Config struct {
 	Scheduler Scheduler
 	Skills    Skills
 	Retention Retention
+	Update    Source // zero where none is set
 	LogLevel  LogLevel
 
 	// Warnings name the parts of the file that have no effect.

@@ -39,6 +39,7 @@ type file struct {
 	Scheduler  schedulerFile  `koanf:"scheduler"`
 	Skills     skillsFile     `koanf:"skills"`
 	Retention  retentionFile  `koanf:"retention"`
+	Update     updateFile     `koanf:"update"`
 	Logging    loggingFile    `koanf:"logging"`
 }
 
@@ -57,6 +58,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Scheduler = f.Scheduler.resolve(r, keyPath{"scheduler"}, c)
 	c.Skills = f.Skills.resolve(r, keyPath{"skills"})
 	c.Retention = f.Retention.resolve(r, keyPath{"retention"})
+	c.Update = f.Update.resolve(r, keyPath{"update"})
 	c.LogLevel = f.Logging.resolve()
 }
 

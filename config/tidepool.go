@@ -1,5 +1,10 @@
 package config
 
+import (
+	"cmp"
+	"os"
+)
+
 const tidepoolPort = 18790
 
 // Tidepool is the owner's page.
@@ -19,5 +24,6 @@ func (f tidepoolFile) resolve(r *reader, at keyPath, gateway Listener) Tidepool 
 	if gateway.Port == 0 { // one of several daemons on this machine
 		port = 0
 	}
-	return Tidepool{Enabled: f.Enabled == nil || *f.Enabled, Listener: listenerFile{f.Host, f.Port}.resolve(r, at, port)}
+	host := cmp.Or(f.Host, os.Getenv("TRIGGERFISH_TIDEPOOL_HOST")) // a published port does not reach a container's loopback
+	return Tidepool{Enabled: f.Enabled == nil || *f.Enabled, Listener: listenerFile{host, f.Port}.resolve(r, at, port)}
 }
