@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,6 +49,20 @@ func expandHome(path string) (string, error) {
 // Join is a path inside the directory.
 func (d Dir) Join(parts ...string) string {
 	return filepath.Join(string(d), filepath.Join(parts...))
+}
+
+// Explain adds the fix to an error that comes of a wrong owner or mode in the directory.
+func (d Dir) Explain(err error) error {
+	var path string
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		path = failed.Path
+	} else if failed, ok := errors.AsType[*os.LinkError](err); ok {
+		path = failed.Old
+	}
+	if inside, _ := filepath.Rel(string(d), path); !filepath.IsLocal(inside) || !errors.Is(err, os.ErrPermission) {
+		return err
+	}
+	return fmt.Errorf("%w\nAll of %s must belong to this user and be writable: mend that with chown -R or chmod -R u+rwX, or run as its owner", err, d)
 }
 
 // File is the config file.

@@ -23,6 +23,7 @@ func (d *daemon) handleCalls() {
 	gateway.Handle(g, messages.GetHistory, d.sessions.History)
 	gateway.Handle(g, messages.DeleteSession, d.sessions.Delete)
 	gateway.Handle(g, messages.TidyStore, d.tidy)
+	gateway.Handle(g, messages.WriteBackup, d.backUp)
 	gateway.Handle(g, messages.GetCanvas, d.sessions.Canvas)
 	gateway.Handle(g, messages.OpenTidepool, g.OpenTidepool)
 	gateway.Handle(g, messages.GetTree, d.picture)
@@ -51,6 +52,7 @@ func (d *daemon) handleCalls() {
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
+	d.health.observe(d.diskHealth())
 	cfg := d.config()
 	return messages.Status{
 		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),

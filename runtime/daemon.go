@@ -72,6 +72,9 @@ type daemon struct {
 // Run runs the daemon until ctx ends or a client asks it to stop. It reloads
 // the config when it is saved or at a signal on reload, and copies its log to console.
 func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console io.Writer) (err error) {
+	if err := undoRestore(dir); err != nil {
+		return err
+	}
 	stamp := stampOf(dir.File())
 	cfg, err := config.Load(dir, secrets.Open(dir))
 	if err != nil {

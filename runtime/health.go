@@ -45,3 +45,11 @@ func (b *healthBoard) list(redact func(string) string) []messages.Health {
 	slices.SortFunc(parts, func(a, b messages.Health) int { return strings.Compare(a.Name, b.Name) })
 	return parts
 }
+
+// diskHealth is news only while the store has no room.
+func (d *daemon) diskHealth() messages.Health {
+	if err := d.store.Room(); err != nil {
+		return messages.Health{Name: "disk", Condition: messages.Down, Cause: err.Error(), Advice: "New messages are refused until there is room."}
+	}
+	return messages.Health{Name: "disk"}
+}

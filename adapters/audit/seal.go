@@ -49,7 +49,7 @@ func loadSeal(path string) (s seal, fresh bool, err error) {
 	if err == nil && (json.Unmarshal(data, &s) != nil || s.Key == "" || s.First == 0) {
 		err = fmt.Errorf("%s is damaged", path)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrPermission) { // which is no reason to delete it
 		err = fmt.Errorf("cannot read the audit log's key: %w. Restore the file, or delete it to go on with a new key, which cannot vouch for earlier records", err)
 	}
 	return s, false, err

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func Open(dir string) (*Store, error) {
 	if err := disk.admit(1); err != nil {
 		return nil, err
 	}
-	if err := removeEmptyLogs(dir); err != nil {
+	if err := cmp.Or(writable(dir), removeEmptyLogs(dir)); err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
 	db, err := badger.Open(smallFootprint(dir))
@@ -65,6 +66,23 @@ func smallFootprint(dir string) badger.Options {
 		WithBlockCacheSize(0).      // uncompressed tables are read straight from their mapping
 		WithCompactL0OnClose(true). // which is how Reclaim learns what is dead in a store that is seldom written
 		WithNumCompactors(2)
+}
+
+// writable finds a wrong owner or mode before Badger does, whose errors are only text.
+func writable(dir string) error {
+	probe := filepath.Join(dir, "probe")
+	if err := cmp.Or(os.WriteFile(probe, nil, 0o600), os.Remove(probe)); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if file, err := os.OpenFile(filepath.Join(dir, entry.Name()), os.O_RDWR, 0); errors.Is(err, os.ErrPermission) {
+			return err
+		} else if err == nil {
+			_ = file.Close()
+		}
+	}
+	return err
 }
 
 // removeEmptyLogs clears what a crash leaves between making a log file and
@@ -137,5 +155,8 @@ func (s *Store) Close() error {
 	s.stop()
 	s.reclaiming.Lock()
 	defer s.reclaiming.Unlock()
+	if s.Room() != nil {
+		return nil //nolint:nilerr // Badger would die writing a table, and all is synced in its log
+	}
 	return s.db.Close()
 }

@@ -154,6 +154,7 @@ func groupLen(commits []commit) int {
 
 func (w *writer) land(group []commit) {
 	errs := make([]error, len(group))
+	w.disk.credit = 0 // others fill the disk too, and a look costs far less than the sync
 	err := w.db.Update(func(txn *badger.Txn) error {
 		for i, c := range group {
 			if errs[i] = cmp.Or(c.ctx.Err(), w.disk.admit(bytesIn(c.writes)), checkUnique(txn, c.writes)); errs[i] != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"triggerfish/adapters/backup"
 	"triggerfish/adapters/gateway/client"
 	"triggerfish/config"
 	"triggerfish/messages"
@@ -154,7 +155,7 @@ func ensureDaemon(ctx context.Context, dir config.Dir) (status messages.Status, 
 }
 
 func needConfig(dir config.Dir) error {
-	if !exists(dir.File()) {
+	if !exists(dir.File()) && !backup.Interrupted(dir) { // else the daemon brings it back
 		return fmt.Errorf("there is no config at %s. Run `tfctl dive` to set up a model", dir.File())
 	}
 	return nil

@@ -46,6 +46,8 @@ func launchDaemon(ctx context.Context, dir config.Dir, stale os.FileInfo) (statu
 		if how := ended(); how != nil {
 			if said, _ := config.ReadText(service.OutputFile(dir)); said != "" {
 				how = errors.New(strings.TrimSpace(said))
+			} else { // on a full disk it could not say why
+				how = errors.Join(how, os.WriteFile(service.OutputFile(dir), []byte("\n"), 0o600))
 			}
 			return status, fmt.Errorf("the daemon did not start:\n%w", how)
 		}

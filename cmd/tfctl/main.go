@@ -35,8 +35,10 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		diveCommand(), demoCommand(), chatCommand(), askCommand(),
 		runCommand(), startCommand(), stopCommand(), restartCommand(), statusCommand(), serviceCommand(), tidepoolCommand(),
+		logsCommand(), patrolCommand(),
 		configCommand(), pairCommand(), approvalsCommand(), sessionsCommand(), teamCommand(), cronCommand(), runTriggersCommand(),
-		skillCommand(), memoryCommand(), usageCommand(), auditCommand(), versionCommand(),
+		skillCommand(), memoryCommand(), usageCommand(), auditCommand(), backupCommand(), restoreCommand(), versionCommand(),
+		updateCommand(), uninstallCommand(),
 	)
 	return root
 }
@@ -48,7 +50,7 @@ func inDir(run func(cmd *cobra.Command, dir config.Dir, args []string) error) fu
 		if err != nil {
 			return err
 		}
-		return run(cmd, dir, args)
+		return dir.Explain(run(cmd, dir, args))
 	}
 }
 

@@ -4,6 +4,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -28,6 +30,10 @@ func run() error {
 	version := flag.Bool("version", false, "print the version and exit")
 	tryModel := flag.Bool("try-model", false, "make one small call to the primary model and exit")
 	tryMCP := flag.Bool("try-mcp", false, "list the tools of the MCP server described on standard input and exit")
+	backUp := flag.String("backup", "", "write a backup to this `path` and exit, as tfctl backup arranges")
+	restore := flag.String("restore", "", "put the backup at this `path` in place and exit, as tfctl restore arranges")
+	replace := flag.Bool("replace", false, "let -backup replace a file, or -restore set data aside")
+	patrol := flag.Duration("patrol", 0, "run the checks of tfctl patrol, each within this time, print JSON and exit")
 	managed := flag.Bool(service.Flag, false, "run under a service manager, as tfctl service install arranges")
 	flag.Parse()
 	if flag.NArg() > 0 {
@@ -46,17 +52,43 @@ func run() error {
 	if *tryModel {
 		return runtime.TryModel(ctx, dir)
 	}
+	if *patrol > 0 {
+		return runtime.Patrol(ctx, dir, *patrol, os.Stdout)
+	}
 	if *tryMCP {
 		return runtime.TryMCP(ctx, os.Stdin, os.Stdout)
 	}
+	if *backUp != "" {
+		written, err := runtime.BackUp(ctx, dir, messages.BackupOrder{Path: *backUp, Replace: *replace})
+		if err != nil {
+			return dir.Explain(err)
+		}
+		return json.NewEncoder(os.Stdout).Encode(written)
+	}
+	if *restore != "" {
+		return dir.Explain(runtime.Restore(ctx, dir, messages.BackupOrder{Path: *restore, Replace: *replace}, os.Stdout))
+	}
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
-	daemon := func(ctx context.Context) error { return runtime.Run(ctx, dir, reload, console()) }
+	daemon := func(ctx context.Context) error { return dir.Explain(runtime.Run(ctx, dir, reload, console())) }
 	if *managed {
 		return service.Host(ctx, dir, daemon)
 	}
-	return daemon(ctx)
+	if err = daemon(ctx); errors.Is(err, config.ErrNoConfig) && dir == "/data" {
+		return fmt.Errorf("%w\n%s", err, containerHelp)
+	}
+	return err
 }
+
+const containerHelp = `
+In a container, set up a model with one of these, and then start it again:
+
+  triggerfish dive    (the wrapper script)
+  docker run --rm -it -v triggerfish-data:/data --entrypoint tfctl IMAGE dive
+
+Or mount a config of your own, which user 65532 must be able to read:
+
+  docker run -v triggerfish-data:/data -v ./triggerfish.yaml:/data/triggerfish.yaml IMAGE`
 
 // console is where the log is copied: nowhere if standard error is a file,
 // which, unlike the log, would never be rotated.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 
+	"triggerfish/adapters/backup"
 	"triggerfish/messages"
 )
 
@@ -110,6 +111,10 @@ func (f *Files) openFile(a *atlas, dir *os.Root, path string) (file *os.File, ma
 	if opened, err := file.Stat(); err != nil || !os.SameFile(named, opened) {
 		release(file)
 		return nil, false, errSwapped
+	}
+	if backup.Is(file) {
+		release(file)
+		return nil, false, errBackup
 	}
 	return file, marked, nil
 }
