@@ -61,13 +61,10 @@ func Edit(dir Dir, changes ...Change) error {
 		if doc.text == original.text {
 			return nil
 		}
-		if original.crlf {
-			doc.text = strings.ReplaceAll(doc.text, "\n", "\r\n")
-		}
 		if err := backUp(dir, before); err != nil {
 			return fmt.Errorf("nothing was changed, as no backup could be made: %w", err)
 		}
-		return WriteFile(dir.File(), []byte(doc.text))
+		return WriteFile(dir.File(), withLineEnds(doc.text, original.crlf))
 	})
 }
 

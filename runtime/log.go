@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"triggerfish/adapters/logging"
 	"triggerfish/messages"
 )
 
@@ -11,6 +12,9 @@ import (
 // the words in them.
 func logEvent(log *slog.Logger, event messages.Event) {
 	verbose := log.Enabled(context.Background(), slog.LevelDebug)
+	if log.Enabled(context.Background(), logging.LevelTrace) {
+		traceEvent(log, event)
+	}
 	switch e := event.(type) {
 	case messages.Health:
 		switch e.Condition {
@@ -35,5 +39,29 @@ func logEvent(log *slog.Logger, event messages.Event) {
 		if verbose {
 			log.Debug("turn ended", "session", e.Session, "outcome", e.Outcome, "took", e.Took)
 		}
+	}
+}
+
+// traceEvent writes each step of a turn, so that one can see where it stands. A
+// tool is named only by the gate's decision: a model may have made the name up.
+func traceEvent(log *slog.Logger, event messages.Event) {
+	trace := func(what string, session messages.SessionID, more ...any) {
+		log.With("session", session).Log(context.Background(), logging.LevelTrace, what, more...)
+	}
+	switch e := event.(type) {
+	case messages.MessageAccepted:
+		trace("message accepted", e.Session, "seq", e.Seq)
+	case messages.TurnStarted:
+		trace("turn started", e.Session, "seq", e.Seq)
+	case messages.Decided:
+		if !e.Verdict.Refuses() {
+			trace("gate", e.Session, "flow", e.Flow, "name", e.Name, "label", e.Label.String(), "verdict", e.Verdict)
+		}
+	case messages.ToolReturned:
+		trace("tool returned", e.Session, "bytes", len(e.Result.Text), "failed", e.Result.Failed)
+	case messages.TurnPaused:
+		trace("waiting for approval", e.Session, "seq", e.Seq)
+	case messages.TextWithdrawn:
+		trace("stream restarted", e.Session, "seq", e.Seq)
 	}
 }

@@ -17,14 +17,18 @@ func TryModel(ctx context.Context, dir config.Dir) error {
 	if err != nil {
 		return err
 	}
-	primary := cfg.Models.Primary
-	_, err = model.New(cfg.Models.Providers[primary.Provider]).Complete(ctx, messages.ModelRequest{
-		Model:   primary,
-		System:  "This is a connection test.",
-		History: []messages.Entry{{Speaker: messages.FromUser, Text: "Reply with the word OK."}},
-	}, func(string) {})
+	err = greetModel(ctx, cfg.Models, cfg.Models.Primary)
 	if failure, ok := errors.AsType[*messages.ModelError](err); ok {
 		return fmt.Errorf("%w. %s", err, failure.Advice())
 	}
+	return err
+}
+
+func greetModel(ctx context.Context, models config.Models, ref messages.ModelRef) error {
+	_, err := model.New(models.Providers[ref.Provider]).Complete(ctx, messages.ModelRequest{
+		Model:   ref,
+		System:  "This is a connection test.",
+		History: []messages.Entry{{Speaker: messages.FromUser, Text: "Reply with the word OK."}},
+	}, func(string) {})
 	return err
 }

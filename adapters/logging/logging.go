@@ -27,6 +27,9 @@ const (
 	maxLineBytes   = 64 << 10
 )
 
+// LevelTrace is what `debug` adds to `verbose`.
+const LevelTrace = slog.LevelDebug - 4
+
 // Log is the log of one daemon. It is safe for concurrent use.
 type Log struct {
 	file     *lumberjack.Logger
@@ -85,7 +88,7 @@ func threshold(level config.LogLevel) slog.Level {
 	case config.LogVerbose:
 		return slog.LevelDebug
 	case config.LogDebug:
-		return slog.LevelDebug - 4
+		return LevelTrace
 	default:
 		return slog.LevelInfo
 	}

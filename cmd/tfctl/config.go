@@ -24,7 +24,7 @@ func configCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(configGetCommand(), configSetCommand(), configValidateCommand(), setSecretCommand(), getSecretCommand(),
-		addChannelCommand(), removeChannelCommand(), addMCPCommand())
+		addChannelCommand(), removeChannelCommand(), addMCPCommand(), migrateSecretsCommand())
 	return cmd
 }
 

@@ -94,8 +94,7 @@ func (in *inbox) connect(ctx context.Context) error {
 	return nil
 }
 
-// open logs in, and finds the place from which to read.
-func (in *inbox) open() error {
+func (in *inbox) logIn() error {
 	if err := in.client.WaitGreeting(); err != nil {
 		return in.lost(err)
 	}
@@ -104,6 +103,14 @@ func (in *inbox) open() error {
 			return in.imap.loginRefused()
 		}
 		return in.lost(err)
+	}
+	return nil
+}
+
+// open logs in, and finds the place from which to read.
+func (in *inbox) open() error {
+	if err := in.logIn(); err != nil {
+		return err
 	}
 	box, err := in.client.Select("INBOX", nil).Wait()
 	if err != nil {

@@ -3,6 +3,7 @@
 package browse
 
 import (
+	"context"
 	"net"
 	"net/url"
 	"strings"
@@ -22,12 +23,21 @@ func Tools(cfg config.Web) []messages.Tool {
 	f := fetcher{cfg, dialer, web.NewClient(dialer.DialContext)}
 	tools := []messages.Tool{messages.NewTool("web_fetch", "Fetch a web page as Markdown. Copy URLs exactly.", messages.Guest, f.plan)}
 	if cfg.Search.Provider != "" {
-		// The owner chose the endpoint, so it may be private. Its connections are
-		// kept apart, or web_fetch could take one over.
-		s := searcher{cfg, web.NewClient(new(net.Dialer).DialContext)}
-		tools = append(tools, messages.NewTool("web_search", "Search the web.", messages.Guest, s.plan))
+		tools = append(tools, messages.NewTool("web_search", "Search the web.", messages.Guest, newSearcher(cfg).plan))
 	}
 	return tools
+}
+
+// newSearcher may reach a private endpoint, since the owner chose it. Its
+// connections are kept apart, or web_fetch could take one over.
+func newSearcher(cfg config.Web) searcher {
+	return searcher{cfg, web.NewClient(new(net.Dialer).DialContext)}
+}
+
+// TrySearch makes one search, for a fixed word.
+func TrySearch(ctx context.Context, cfg config.Web) error {
+	_, err := newSearcher(cfg).search(ctx, "weather", 1)
+	return err
 }
 
 // exchange declares sending a request to a host and reading its answer.

@@ -37,17 +37,40 @@ type server struct {
 	health, published messages.Health
 }
 
+var unclassified = messages.Health{
+	Condition: messages.Down, Cause: "not started, as it has no classification",
+	Advice: "Add `classification` to its entry: the level of what it holds, such as CONFIDENTIAL.",
+}
+
+func connected(listed []*sdk.Tool) messages.Health {
+	return messages.Health{Condition: messages.Healthy, Cause: fmt.Sprintf("connected, with %d tools", len(listed))}
+}
+
+// Examine connects to a server once, as the hub would, and says how that went.
+func Examine(ctx context.Context, entry config.MCPServer, redact func(string) string) messages.Health {
+	if !entry.Level.Valid() {
+		return unclassified
+	}
+	l, listed, err := dial(ctx, entry, redact)
+	if err == nil {
+		l.close()
+		return connected(listed)
+	}
+	health := diagnose(err)
+	if health.Condition == messages.Degraded { // nothing tries again here
+		health.Condition, health.Advice = messages.Down, "Check its entry, and that the server works by itself."
+	}
+	return health
+}
+
 func (s *server) supervise(ctx context.Context) {
 	if !s.Level.Valid() {
-		s.hub.report(s, messages.Health{
-			Condition: messages.Down, Cause: "not started, as it has no classification",
-			Advice: "Add `classification` to its entry: the level of what it holds, such as CONFIDENTIAL.",
-		}, nil)
+		s.hub.report(s, unclassified, nil)
 		return
 	}
 	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		s.hub.report(s, s.diagnose(s.serve(ctx)), nil)
+		s.hub.report(s, diagnose(s.serve(ctx)), nil)
 		if time.Since(began) > connectWait+longestPause {
 			pause = firstPause
 		}
@@ -66,7 +89,7 @@ func (s *server) serve(ctx context.Context) error {
 	}
 	defer l.close()
 	for err == nil {
-		s.hub.report(s, messages.Health{Condition: messages.Healthy, Cause: fmt.Sprintf("connected, with %d tools", len(listed))}, listed)
+		s.hub.report(s, connected(listed), listed)
 		s.lend(l)
 		listed, err = l.list(s.Tools)
 	}
@@ -90,7 +113,7 @@ func (s *server) lend(l *link) {
 	}
 }
 
-func (s *server) diagnose(err error) messages.Health {
+func diagnose(err error) messages.Health {
 	health := messages.Health{Condition: messages.Down, Cause: err.Error()}
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
