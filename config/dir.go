@@ -10,6 +10,9 @@ import (
 	"triggerfish/messages"
 )
 
+// BeforeRestore starts the name of the folder in backups/ that takes the data which a restore displaces.
+const BeforeRestore = "before-restore-"
+
 // Dir is the data directory, as an absolute path.
 type Dir string
 

@@ -69,6 +69,29 @@ func TestMigrationIsAllOrNothing(t *testing.T) {
 	}
 }
 
+func TestMigrationSparesWhatARestoreSetAside(t *testing.T) {
+	const text = "key: hunter2\npassword: hunter2\n"
+	dir := Dir(t.TempDir())
+	aside := func(name string) string { return dir.Join("backups", BeforeRestore+"1", name) }
+	spared := map[string]bool{
+		dir.File(): false, aside("triggerfish.yaml"): false,
+		aside("data/audit.key"): true, aside("secrets.json"): true, aside("workspaces/main/triggerfish.yaml"): true,
+	}
+	for path := range spared {
+		if err := WriteFile(path, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := MigrateSecrets(dir, mapVault{}); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range spared {
+		if after, _ := ReadText(path); (after == text) != want {
+			t.Errorf("%s holds %q", path, after)
+		}
+	}
+}
+
 func FuzzSwapSecrets(f *testing.F) {
 	f.Add("x:\n  token: &t |\n    one\n  b: [--key, 'two', *t] # one\n")
 	f.Fuzz(func(t *testing.T, text string) {

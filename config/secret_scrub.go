@@ -131,10 +131,17 @@ func scrubBackups(dir Dir, known []string) (rewrites []rewrite, unread []string,
 		tops = append(tops, copies...)
 	}
 	visit := func(name string, entry fs.DirEntry, err error) error {
+		path := dir.Join(name)
+		// What a restore set aside is the only copy of keys and work: there, only the config is ours to change.
+		if strings.HasPrefix(name, "backups/"+BeforeRestore) && strings.Count(name, "/") == 2 && entry.Name() != filepath.Base(dir.File()) {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		path := dir.Join(name)
 		if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxTextBytes {
 			unread = append(unread, path)
 			return err

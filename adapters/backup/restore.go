@@ -48,7 +48,7 @@ func Restore(ctx context.Context, dir config.Dir, file io.ReaderAt, load func(di
 		return "", err
 	}
 	if Occupied(dir) {
-		aside = dir.Join("backups", time.Now().UTC().Format("before-restore-20060102T150405.000Z"))
+		aside = dir.Join("backups", config.BeforeRestore+time.Now().UTC().Format("20060102T150405.000Z"))
 	}
 	if err := unpack(ctx, dir.Join(unpacked), file, load); err != nil {
 		return "", errors.Join(err, Undo(dir))
