@@ -142,6 +142,9 @@ func testUpdateAndUninstall(t *testing.T, first string) {
 	a.wantManaged("triggerfish.service")
 	wantPrinted(t, a.want(0, "sessions", "history"), "You said hello")
 	wantPrinted(t, mustRun(t, a.shell(second+"/install.sh")), "Installed Triggerfish dev", "tfctl restart") // its default source
+	a.want(0, "stop")
+	wantPrinted(t, a.want(0, "update")+a.want(0, "stop"), "Updated from dev to v2", "was not running", "is not running")
+	a.want(0, "start")
 
 	a.want(0, "config", "set", "models.providers.fake.apiKey", "sk-test")
 	piped := a.shell("-c", `cat "$0" | sh`, first+"/uninstall.sh")
@@ -167,6 +170,7 @@ func testUpdateGoesBack(t *testing.T, first string) {
 	check(t, os.Chmod(a.Write("failing/triggerfishd", failingDaemon), 0o755))
 	mustRun(t, exec.Command("cp", harness.Program("tfctl"), a.Path("failing")))
 	failing := pack(t, a.Path("failing"), "")
+	wantPrinted(t, a.want(1, "update", failing), "out of plankton", "Went back to dev.") // while it is stopped
 	a.want(0, "ask", "hello")
 	wantPrinted(t, a.want(1, "update", failing), "out of plankton", "Went back to dev")
 	a.wantVersion("dev")

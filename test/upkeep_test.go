@@ -4,7 +4,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"triggerfish/adapters/store"
 	"triggerfish/config"
 	"triggerfish/messages"
 	"triggerfish/test/fakemodel"
@@ -38,13 +40,36 @@ func TestASessionIsExportedAndDeleted(t *testing.T) {
 	if text := home.MustCtl("sessions", "export", "diary", "--json"); !strings.Contains(text, "dear diary") || !strings.Contains(text, `"taint": "INTERNAL"`) {
 		t.Fatalf("the export is %s", text)
 	}
-	home.MustCtl("sessions", "delete", "diary")
+	wantCtlFailure(t, home, "--yes", "sessions", "delete", "diary")
+	home.MustCtl("sessions", "delete", "diary", "--yes")
 	home.MustCtl("sessions", "prune")
 	home.Kill()
 	var left []messages.SessionInfo
 	if home.Start().CtlJSON(&left, "sessions", "list"); len(left) != 1 || !strings.Contains(home.MustCtl("sessions", "history", "diary2"), "a neighbour") {
 		t.Fatalf("left: %+v", left)
 	}
+}
+
+func TestAConversationExpiresOnlyIfTheConfigSaysSo(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t, harness.ModelConfig(fakemodel.Start(t, obedient).URL)).Start()
+	home.Chat("old").Ask("long ago")
+	home.Chat("new").Ask("today")
+	home.Stop()
+	kept, err := store.Open(home.Dir.Store())
+	check(t, err)
+	record, _, err := messages.Sessions.Get(kept, "main:cli:old")
+	check(t, err)
+	record.Updated = time.Now().AddDate(-2, 0, 0)
+	check(t, kept.Save(t.Context(), messages.Sessions.Put("main:cli:old", record)))
+	check(t, kept.Close())
+
+	home.Start().MustCtl("sessions", "prune")
+	wantPrinted(t, home.MustCtl("sessions", "history", "old"), "long ago")
+	home.MustCtl("config", "set", "retention.conversation_days", "365")
+	home.MustCtl("sessions", "prune")
+	wantCtlFailure(t, home, "no session", "sessions", "history", "old")
+	wantPrinted(t, home.MustCtl("sessions", "history", "new"), "today")
 }
 
 func TestAMovedDataDirectoryKeepsItsMarks(t *testing.T) {

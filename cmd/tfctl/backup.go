@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +39,7 @@ func backupCommand() *cobra.Command {
 func writeBackup(ctx context.Context, dir config.Dir, order messages.BackupOrder) (written messages.Backup, err error) {
 	c, err := client.Dial(ctx, dir)
 	if errors.Is(err, client.ErrNotRunning) {
-		said, err := carryOut(ctx, dir, "--backup", order)
+		said, err := runErrand(ctx, dir, nil, "--backup", order.Path, fmt.Sprint("--replace=", order.Replace))
 		if err == nil {
 			err = json.Unmarshal(said, &written)
 		}
@@ -52,27 +49,6 @@ func writeBackup(ctx context.Context, dir config.Dir, order messages.BackupOrder
 	}
 	defer c.Close()
 	return client.Call(ctx, c, messages.WriteBackup, order)
-}
-
-// carryOut has a triggerfishd of its own do the order, and returns what that printed.
-func carryOut(ctx context.Context, dir config.Dir, flag string, order messages.BackupOrder) ([]byte, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	process, err := daemonProcess(ctx, dir, flag, order.Path, fmt.Sprint("--replace=", order.Replace))
-	if err != nil {
-		return nil, err
-	}
-	var complaint bytes.Buffer
-	process.Stderr = &complaint
-	process.Cancel = func() error { return process.Process.Signal(os.Interrupt) } // so that it clears up
-	said, err := process.Output()
-	switch {
-	case process.ProcessState != nil && process.ProcessState.Success(): // even if it was interrupted too late
-		return said, nil
-	case complaint.Len() > 0:
-		return nil, errors.New(strings.TrimSpace(strings.TrimPrefix(complaint.String(), "triggerfishd:")))
-	}
-	return nil, err
 }
 
 func describeBackup(out io.Writer, written messages.Backup) {
@@ -131,6 +107,6 @@ func restore(cmd *cobra.Command, dir config.Dir, order messages.BackupOrder) (ma
 		}
 		order.Replace = strings.HasPrefix(strings.ToLower(word), "y")
 	}
-	aside, err = carryOut(cmd.Context(), dir, "--restore", order)
+	aside, err = runErrand(cmd.Context(), dir, nil, "--restore", order.Path, fmt.Sprint("--replace=", order.Replace))
 	return manifest, aside, err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -148,19 +147,14 @@ func (m *newMCP) try(ctx context.Context, dir config.Dir) (tools []messages.MCPT
 			}
 		}
 	}
-	process, err := daemonProcess(ctx, dir, "--try-mcp")
+	request, err := json.Marshal(entry)
 	if err != nil {
 		return nil, err
 	}
-	var request, listed, said bytes.Buffer
-	if err := json.NewEncoder(&request).Encode(entry); err != nil {
-		return nil, err
+	listed, err := runErrand(ctx, dir, request, "--try-mcp")
+	if err == nil {
+		err = json.Unmarshal(listed, &tools)
 	}
-	process.Stdin, process.Stdout, process.Stderr = &request, &listed, &said
-	if err := process.Run(); err != nil {
-		return nil, errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(said.String()), "triggerfishd: "), err.Error()))
-	}
-	err = json.Unmarshal(listed.Bytes(), &tools)
 	return tools, err
 }
 

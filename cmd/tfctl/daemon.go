@@ -1,15 +1,18 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,6 +64,27 @@ func daemonProcess(ctx context.Context, dir config.Dir, args ...string) (*exec.C
 		}
 	}
 	return nil, errors.New("triggerfishd is neither beside tfctl nor on PATH: install the two programs in one folder")
+}
+
+// runErrand has a triggerfishd of its own, which alone links the adapters, do one job, and returns what it printed.
+func runErrand(ctx context.Context, dir config.Dir, input []byte, args ...string) ([]byte, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	process, err := daemonProcess(ctx, dir, args...)
+	if err != nil {
+		return nil, err
+	}
+	var complaint strings.Builder
+	process.Stdin, process.Stderr = bytes.NewReader(input), &complaint
+	process.Cancel = func() error { return process.Process.Signal(os.Interrupt) } // so that it clears up
+	said, err := process.Output()
+	switch {
+	case process.ProcessState != nil && process.ProcessState.Success(): // even if it was interrupted too late
+		return said, nil
+	case complaint.Len() > 0:
+		return nil, errors.New(strings.TrimSpace(strings.TrimPrefix(complaint.String(), "triggerfishd:")))
+	}
+	return nil, err
 }
 
 func runCommand() *cobra.Command {

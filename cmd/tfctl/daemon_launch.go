@@ -30,7 +30,13 @@ func launchDaemon(ctx context.Context, dir config.Dir, stale os.FileInfo) (statu
 	if managed, ok := serviceInUse(dir); ok {
 		ended, err = startService(managed)
 	} else {
-		ended, err = startProcess(ctx, dir)
+		var kill func()
+		ended, kill, err = startProcess(ctx, dir)
+		defer func() {
+			if err != nil && kill != nil { // nothing else could end a daemon that holds the store and does not answer
+				kill()
+			}
+		}()
 	}
 	if err != nil {
 		return status, fmt.Errorf("cannot start the daemon: %w", err)
@@ -38,7 +44,7 @@ func launchDaemon(ctx context.Context, dir config.Dir, stale os.FileInfo) (statu
 	for timeout := time.After(daemonPatience); ; {
 		select {
 		case <-timeout:
-			return status, fmt.Errorf("the daemon is not answering after %v. Its log is %s", daemonPatience, dir.Log())
+			return status, fmt.Errorf("the daemon did not answer within %v. Its log is %s; `tfctl run` waits as long as it takes", daemonPatience, dir.Log())
 		case <-ctx.Done():
 			return status, ctx.Err()
 		case <-time.After(pollInterval):
@@ -83,26 +89,30 @@ func startService(managed service.Service) (ended func() error, err error) {
 }
 
 // startProcess is startService for a plain background process.
-func startProcess(ctx context.Context, dir config.Dir) (ended func() error, err error) {
+func startProcess(ctx context.Context, dir config.Dir) (ended func() error, kill func(), err error) {
 	process, err := daemonProcess(context.WithoutCancel(ctx), dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// A file, since the daemon outlives any pipe to this program.
 	output, err := os.OpenFile(service.OutputFile(dir), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer output.Close()
 	process.Dir, process.Stdout, process.Stderr, process.SysProcAttr = string(dir), output, output, detached()
 	if err := process.Start(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	exited := make(chan struct{})
 	go func() {
 		_ = process.Wait() // ProcessState tells how
 		close(exited)
 	}()
+	kill = func() {
+		_ = process.Process.Kill() // it may have ended already
+		<-exited
+	}
 	return func() error {
 		select {
 		case <-exited:
@@ -110,5 +120,5 @@ func startProcess(ctx context.Context, dir config.Dir) (ended func() error, err 
 		default:
 			return nil
 		}
-	}, nil
+	}, kill, nil
 }

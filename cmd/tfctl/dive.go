@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -162,15 +161,7 @@ func tryModel(ctx context.Context, chosen offer) error {
 	if err := os.WriteFile(dir.File(), configText(chosen, chosen.key), 0o600); err != nil {
 		return err
 	}
-	process, err := daemonProcess(ctx, dir, "--try-model")
-	if err != nil {
-		return err
-	}
-	said, err := process.CombinedOutput()
-	if said = bytes.TrimSpace(said); err != nil && len(said) > 0 {
-		err = errors.New(string(said))
-	}
-	if err != nil {
+	if _, err := runErrand(ctx, dir, nil, "--try-model"); err != nil {
 		return fmt.Errorf("the model did not answer: %w", cmp.Or(ctx.Err(), err))
 	}
 	return nil

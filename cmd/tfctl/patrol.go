@@ -42,20 +42,13 @@ func patrolCommand() *cobra.Command {
 	return cmd
 }
 
-// patrol has triggerfishd run the checks, as only it links the adapters.
 func patrol(cmd *cobra.Command, dir config.Dir, limit time.Duration) (findings []messages.Finding, err error) {
 	if limit <= 0 {
 		return nil, errors.New("--timeout must be above zero, as in 90s")
 	}
-	process, err := daemonProcess(cmd.Context(), dir, "--patrol", limit.String())
+	said, err := runErrand(cmd.Context(), dir, nil, "--patrol", limit.String())
 	if err != nil {
-		return nil, err
-	}
-	var complaint strings.Builder
-	process.Stderr = &complaint
-	said, err := process.Output()
-	if err != nil {
-		return nil, fmt.Errorf("the checks did not run (%w): %s", err, excerpt(complaint.String()))
+		return nil, fmt.Errorf("the checks did not run: %w", err)
 	}
 	return findings, json.Unmarshal(said, &findings)
 }

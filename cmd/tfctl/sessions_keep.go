@@ -44,7 +44,10 @@ func deleteSessionCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !*yes && interactive() {
+		if !*yes && !interactive() {
+			return fmt.Errorf("nothing was deleted, as there is no terminal to ask on: add --yes to delete %s for good", info.ID)
+		}
+		if !*yes {
 			if word, err := newInterview(cmd, false).ask(fmt.Sprintf("Delete %s for good? (y/n)", printable(string(info.ID))), "n"); !strings.HasPrefix(strings.ToLower(word), "y") {
 				return errors.Join(errors.New("nothing was deleted"), err)
 			}

@@ -91,7 +91,7 @@ func update(cmd *cobra.Command, dir config.Dir, args []string) error {
 	if err != nil {
 		return err
 	}
-	news := "The daemon was not running, so the new one has not been tried: `tfctl start` starts it."
+	news := "The daemon was not running: `tfctl start` starts it."
 	if restarted {
 		news = "The new daemon is running."
 	}
@@ -112,7 +112,7 @@ func (c changeover) run(ctx context.Context) (restarted bool, err error) {
 		return false, fmt.Errorf("nothing was changed: %w", err)
 	}
 	if !wasRunning {
-		return false, c.stage.Swap()
+		return false, c.swapAndRehearse(ctx)
 	}
 	saved, err := saveStore(c.dir)
 	if err == nil {
@@ -152,9 +152,41 @@ func (c changeover) goBack(ctx context.Context, saved savedStore) (outcome strin
 	return outcome + " It has the store from before the update; the one that the new daemon left is in " + aside, c.start(ctx)
 }
 
+// rehearsalConfig names nothing that a daemon would connect to by itself.
+const rehearsalConfig = `gateway: {port: 0}
+models: {primary: ollama/none, providers: {ollama: {model: none}}}
+`
+
+// swapAndRehearse tries the new daemon on an empty directory, since on the real
+// one it would take messages and run jobs that its owner has stopped.
+func (c changeover) swapAndRehearse(ctx context.Context) error {
+	scratch, err := os.MkdirTemp("", "triggerfish-update-")
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	c.dir = config.Dir(scratch)
+	if err = config.WriteFile(c.dir.File(), []byte(rehearsalConfig)); err == nil {
+		err = c.stage.Swap()
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	failure := c.start(ctx)
+	if _, err := stopDaemon(ctx, c.dir); failure == nil {
+		return err
+	}
+	outcome := "Went back to " + messages.Version + "."
+	if err := c.stage.Undo(); err != nil {
+		outcome = fmt.Sprintf("Going back to %s failed too: %v", messages.Version, err)
+	}
+	return fmt.Errorf("the new daemon did not come up: %w\n%s", failure, outcome)
+}
+
 // start goes through the installed tfctl, which knows the daemon beside it.
 func (c changeover) start(ctx context.Context) error {
 	process := exec.CommandContext(ctx, filepath.Join(c.folder, release.Client), "start")
+	process.Env = append(os.Environ(), "TRIGGERFISH_DATA_DIR="+string(c.dir))
 	process.SysProcAttr = detached()
 	said, err := process.CombinedOutput()
 	if err != nil && len(said) > 0 {
