@@ -52,7 +52,6 @@ func (d *daemon) handleCalls() {
 }
 
 func (d *daemon) status(context.Context, messages.None) (messages.Status, error) {
-	d.health.observe(d.diskHealth())
 	cfg := d.config()
 	return messages.Status{
 		Version: messages.Version, PID: os.Getpid(), Started: d.started, Gateway: d.gateway.Addr(),

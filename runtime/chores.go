@@ -51,7 +51,7 @@ func (d *daemon) followConfig(ctx context.Context, signals <-chan os.Signal) {
 }
 
 // keepTidy removes what has expired, and gives its room back, until ctx ends.
-func (d *daemon) keepTidy(ctx context.Context) {
+func keepTidy(ctx context.Context, tidy func(context.Context, messages.None) (messages.None, error), publish func(messages.Event)) {
 	for wait := firstTidy; ; wait = tidyEvery {
 		select {
 		case <-ctx.Done():
@@ -59,10 +59,10 @@ func (d *daemon) keepTidy(ctx context.Context) {
 		case <-time.After(wait):
 		}
 		health := messages.Health{Name: "retention"}
-		if _, err := d.tidy(ctx, messages.None{}); err != nil && ctx.Err() == nil {
+		if _, err := tidy(ctx, messages.None{}); err != nil && ctx.Err() == nil {
 			health.Condition, health.Cause, health.Advice = messages.Degraded, err.Error(), "It is tried again within six hours."
 		}
-		d.tree.Publish(health)
+		publish(health)
 	}
 }
 

@@ -115,7 +115,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 		return err
 	}
 	var chores sync.WaitGroup
-	chores.Go(func() { d.keepTidy(ctx) })
+	chores.Go(func() { keepTidy(ctx, d.tidy, d.tree.Publish) })
 	d.followConfig(ctx, reload)
 	chores.Wait()
 	return nil

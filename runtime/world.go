@@ -74,16 +74,13 @@ func (d *daemon) identity(agent string, role messages.Role) (string, error) {
 	return d.shelf.Read(d.dir.Join(name))
 }
 
-// reload applies the config file whole, or not at all.
+// reload applies the config file whole, or not at all. Only the gateway's address waits for a restart.
 func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, error) {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
 	d.loaded.Store(new(stampOf(d.dir.File())))
 	cfg, err := config.Load(d.dir, secrets.Open(d.dir))
 	if err == nil {
-		if cfg.Gateway != d.listening {
-			cfg.Warnings = append(cfg.Warnings, "the gateway's new address applies after `tfctl restart`")
-		}
 		err = d.apply(cfg)
 	}
 	if err != nil {
@@ -94,6 +91,11 @@ func (d *daemon) reload(context.Context, messages.None) (messages.Reloaded, erro
 	d.channels.Run(cfg.Channels)
 	d.triggers.Reconfigure()
 	d.serveTidepool(cfg)
-	d.tree.Publish(messages.Health{Name: "config", Condition: messages.Healthy})
-	return messages.Reloaded{Warnings: cfg.Warnings}, nil
+	health, warnings := messages.Health{Name: "config", Condition: messages.Healthy}, slices.Clone(cfg.Warnings)
+	if cfg.Gateway != d.listening {
+		health.Condition, health.Cause, health.Advice = messages.Degraded, "the gateway is still on "+d.gateway.Addr(), "Its new address applies after `tfctl restart`."
+		warnings = append(warnings, health.Cause+". "+health.Advice)
+	}
+	d.tree.Publish(health)
+	return messages.Reloaded{Warnings: warnings}, nil
 }

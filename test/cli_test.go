@@ -79,7 +79,8 @@ func TestDiveReachesARunningDaemon(t *testing.T) {
 	h.Start()
 	stdout, stderr, _ := h.Ctl("dive", "--yes", "--force")
 	wantPrinted(t, stdout+stderr, "picked it up", "new address applies after")
-	wantPrinted(t, h.MustCtl("status"), "ollama/llama3.3")
+	stdout, _, _ = h.Ctl("status")
+	wantPrinted(t, stdout, "ollama/llama3.3", "the gateway is still on "+h.Address())
 }
 
 func TestDiveKeepsAKeyOnlyIfItWorks(t *testing.T) {

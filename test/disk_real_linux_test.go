@@ -83,7 +83,8 @@ func TestAReallyFullDisk(t *testing.T) {
 	}
 
 	fill()
-	wantPrinted(t, home.MustCtl("status"), "is full") // though nothing has been refused yet
+	wantPrinted(t, home.Metrics(), `triggerfish_healthy{part="disk"} 0`) // though nothing has been refused yet
+	wantPrinted(t, home.MustCtl("status"), "is full")
 	home.Stop()
 	wantCtlFailure(t, home, "is full", "run")
 	fill() // the page that the address had
