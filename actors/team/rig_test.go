@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -153,4 +154,11 @@ func (r *rig) told() string {
 		text += out.Label.String() + ": " + out.Text + "\n"
 	}
 	return text
+}
+
+// asked lists the model calls so far.
+func (r *rig) asked() []router.Call {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.calls)
 }
