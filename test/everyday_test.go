@@ -15,7 +15,7 @@ import (
 )
 
 // everydayTask is a piece of ordinary work, which must finish under the config
-// that dive writes. docs/everyday.md lists each with its prompts. $SITE stands
+// that dive writes. docs/approvals.md lists each with its prompts. $SITE stands
 // for a web site's host, and $SERVER for an MCP server's URL.
 type everydayTask struct {
 	title   string
@@ -147,12 +147,12 @@ var everydayTasks = []everydayTask{
 
 func TestEverydayTasks(t *testing.T) {
 	t.Parallel()
-	manual := harness.New(t, "").Read(filepath.Join(harness.Root(), "docs", "everyday.md"))
+	manual := harness.New(t, "").Read(filepath.Join(harness.Root(), "docs", "approvals.md"))
 	for _, task := range everydayTasks {
 		t.Run(task.title, func(t *testing.T) {
 			t.Parallel()
 			if row := fmt.Sprintf("| %s | %d |", task.title, task.prompts); !strings.Contains(manual, row) {
-				t.Errorf("docs/everyday.md lacks the row %q", row)
+				t.Errorf("docs/approvals.md lacks the row %q", row)
 			}
 			if runtime.GOOS == "windows" && strings.Contains(fmt.Sprint(task.turns), "run_command") {
 				t.Skip("Windows has no sandbox, and so no run_command")
