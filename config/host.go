@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -23,7 +24,7 @@ func NormalHost(written string) (string, error) {
 	host, err := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(written)
 	host = strings.TrimSuffix(host, ".")
 	labels := strings.Split(host, ".")
-	if err != nil || len(host) > maxHostBytes || slices.Contains(labels, "") || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+	if err != nil || !utf8.ValidString(written) || len(host) > maxHostBytes || slices.Contains(labels, "") || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
 		return "", fmt.Errorf("%.80q is not a host: write a name or an address alone, as in example.com", written)
 	}
 	last := labels[len(labels)-1]
