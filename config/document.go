@@ -24,7 +24,7 @@ func parseDocument(dir Dir, data []byte) (*document, error) {
 	if len(data) > maxTextBytes {
 		return nil, problem{file: dir.File(), text: "is larger than 1 MiB: shorten it"}
 	}
-	text, crlf, err := decodeText(data)
+	text, crlf, err := DecodeText(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir.File(), err)
 	}

@@ -28,7 +28,7 @@ func ReadText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := decodeText(data)
+	text, _, err := DecodeText(data)
 	return text, err
 }
 
@@ -45,7 +45,8 @@ func readBounded(path string) ([]byte, error) {
 	return data, err
 }
 
-func decodeText(data []byte) (text string, crlf bool, err error) {
+// DecodeText is ReadText for bytes at hand. It also reports whether they had CRLF.
+func DecodeText(data []byte) (text string, crlf bool, err error) {
 	text, _, err = transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), strings.Contains(text, "\r\n"), err
 }
@@ -69,11 +70,16 @@ func WriteFile(path string, data []byte) error {
 	if err := os.Rename(temp.Name(), path); err != nil {
 		return err
 	}
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+	SyncFolder(filepath.Dir(path))
+	return nil
+}
+
+// SyncFolder makes a rename in a folder last through a power cut.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync() // Windows cannot sync a folder.
 		_ = folder.Close()
 	}
-	return nil
 }
 
 // followLinks finds where a path leads, even if nothing is there yet, and

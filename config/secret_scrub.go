@@ -150,7 +150,7 @@ func scrubBackups(dir Dir, known []string) (rewrites []rewrite, unread []string,
 		if err != nil {
 			return err
 		}
-		text, crlf, err := decodeText(data)
+		text, crlf, err := DecodeText(data)
 		if err != nil || strings.ContainsRune(text, 0) {
 			unread = append(unread, path)
 			return err

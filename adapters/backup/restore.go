@@ -120,8 +120,8 @@ func move(from, to string) error {
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(from, to)); err != nil {
 		return err
 	}
-	syncFolder(filepath.Dir(to))
-	syncFolder(filepath.Dir(from))
+	config.SyncFolder(filepath.Dir(to))
+	config.SyncFolder(filepath.Dir(from))
 	return nil
 }
 
@@ -141,7 +141,7 @@ func unpack(ctx context.Context, folder string, file io.ReaderAt, load func(stri
 	settle := func(entry *tar.Header) error {
 		mode := fs.FileMode(entry.Mode).Perm()
 		if entry.Typeflag == tar.TypeDir {
-			syncFolder(filepath.Join(folder, entry.Name))
+			config.SyncFolder(filepath.Join(folder, entry.Name))
 		}
 		if slices.Contains(held, entry.Name) { // private, whatever it was
 			mode = mode&0o700 | 0o600

@@ -47,7 +47,7 @@ func Write(ctx context.Context, dir config.Dir, store Store, order messages.Back
 	if err := os.Rename(temp.Name(), order.Path); err != nil {
 		return messages.Backup{}, err
 	}
-	syncFolder(folder)
+	config.SyncFolder(folder)
 	return p.report, nil
 }
 
@@ -63,13 +63,6 @@ func vacant(order messages.BackupOrder) error {
 		return fmt.Errorf("%s exists: choose another name, or replace it with --yes", order.Path)
 	}
 	return nil
-}
-
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync() // Windows cannot sync a folder.
-		_ = folder.Close()
-	}
 }
 
 // packer writes one archive.

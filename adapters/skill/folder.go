@@ -64,8 +64,8 @@ func ReadFile(fsys fs.FS, name string, maxBytes int64) ([]byte, error) {
 	return fs.ReadFile(fsys, name)
 }
 
-// ReadPin returns nil for a skill that was put in place by hand.
-func ReadPin(fsys fs.FS) (pin *Pin, err error) {
+// readPin returns nil for a skill that was put in place by hand.
+func readPin(fsys fs.FS) (pin *Pin, err error) {
 	data, err := ReadFile(fsys, PinFile, MaxManifestBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -84,7 +84,7 @@ func Load(folder string, checkPin bool) Installed {
 	defer func() { _ = root.Close() }()
 	var pinErr error
 	s.Manifest, err = Read(root.FS(), filepath.Base(folder))
-	if s.Pin, pinErr = ReadPin(root.FS()); pinErr == nil && checkPin {
+	if s.Pin, pinErr = readPin(root.FS()); pinErr == nil && checkPin {
 		pinErr = s.Pin.Check(root.FS())
 	}
 	if err := cmp.Or(err, pinErr); err != nil {

@@ -10,9 +10,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"triggerfish/config"
 	"triggerfish/messages"
 )
 
@@ -81,11 +80,11 @@ func Parse(folder string, data []byte) (Manifest, error) {
 
 // Text decodes a file in UTF-8 or UTF-16, with "\n" for line ends.
 func Text(data []byte) (string, error) {
-	text, _, err := transform.String(encoding.BOMOverride(encoding.UTF8.NewDecoder()), string(data))
+	text, _, err := config.DecodeText(data)
 	if err != nil || strings.ContainsRune(text, 0) {
 		return "", errors.New("not text")
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+	return text, nil
 }
 
 // SafeName makes a name fit to be one folder's: lower-case letters and digits,
