@@ -16,10 +16,7 @@ import (
 )
 
 func approvalsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "approvals", Short: "Answer the calls that wait for your word", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("approvals", "Answer the calls that wait for your word")
 	list := report(&cobra.Command{Use: "list", Short: "Show the exact calls that are waiting", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.Approval, error) {
 			waiting, err := rpc(cmd.Context(), dir, messages.ListApprovals, messages.None{})
@@ -107,8 +104,9 @@ func (p *prompts) waiting() bool {
 func (p *prompts) answer(line tui.Line) (word *messages.Frame, isAnswer bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	approved, isAnswer := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(line.Text))]
-	if !isAnswer || len(p.open) == 0 {
+	said := strings.TrimSpace(line.Text)
+	approved := isYes(said)
+	if !approved && !isNo(said) || len(p.open) == 0 {
 		return nil, false
 	}
 	if line.Begun.Before(p.shown.Add(readingTime)) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -16,10 +15,7 @@ import (
 )
 
 func auditCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "audit", Short: "Look at the record of the gate's decisions", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("audit", "Look at the record of the gate's decisions")
 	var query messages.AuditQuery
 	list := report(&cobra.Command{Use: "list", Short: "List decisions, newest first", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.AuditRecord, error) {
@@ -80,8 +76,7 @@ func describeAudit(out io.Writer, records []messages.AuditRecord) {
 		}
 		return l.String()
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NO.\tTIME\tSESSION\tFLOW\tNAME\tLABEL\tREADS\tEXIT\tVERDICT")
+	table := newTable(out, "NO.\tTIME\tSESSION\tFLOW\tNAME\tLABEL\tREADS\tEXIT\tVERDICT")
 	for _, r := range records {
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
 			r.Seq, localTime(r.At), r.Session, r.Flow, r.Name, r.Label, level(r.Reads), level(r.Exit), r.Verdict)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,7 +104,7 @@ func restore(cmd *cobra.Command, dir config.Dir, order messages.BackupOrder) (ma
 		if err != nil {
 			return manifest, nil, err
 		}
-		order.Replace = strings.HasPrefix(strings.ToLower(word), "y")
+		order.Replace = isYes(word)
 	}
 	aside, err = runErrand(cmd.Context(), dir, nil, "--restore", order.Path, fmt.Sprint("--replace=", order.Replace))
 	return manifest, aside, err

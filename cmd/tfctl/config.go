@@ -19,10 +19,7 @@ import (
 const reloadWait = time.Minute
 
 func configCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "config", Short: "Read, change and check triggerfish.yaml and its secrets", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("config", "Read, change and check triggerfish.yaml and its secrets")
 	cmd.AddCommand(configGetCommand(), configSetCommand(), configValidateCommand(), setSecretCommand(), getSecretCommand(),
 		addChannelCommand(), removeChannelCommand(), addMCPCommand(), migrateSecretsCommand())
 	return cmd

@@ -138,16 +138,7 @@ func (c *newChannel) askLevel(ask *interview) {
   INTERNAL      also everyday things that you mark so, such as notes
   CONFIDENTIAL  also your private files: by default, all that you have not marked
   RESTRICTED    everything`)
-	for {
-		answer, err := ask.ask("Level", c.platform.DefaultLevel().String())
-		if err != nil {
-			return
-		}
-		if c.level, err = messages.ParseLevel(answer); err == nil {
-			return
-		}
-		fmt.Fprintln(ask.out, "Type one of the four words.")
-	}
+	c.level, _ = ask.askLevel("Level", c.platform.DefaultLevel())
 }
 
 func (c *newChannel) path(key ...string) []string {

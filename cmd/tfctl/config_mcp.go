@@ -188,20 +188,17 @@ Leave out any that sends, changes or fetches something elsewhere: a server's own
 	}
 }
 
-func (m *newMCP) askLevel(ask *interview) error {
-	for m.Level == 0 {
-		fmt.Fprintln(ask.out, `How private is what this server holds? It may also be told things up to that level.
+func (m *newMCP) askLevel(ask *interview) (err error) {
+	if m.Level != 0 {
+		return nil
+	}
+	fmt.Fprintln(ask.out, `How private is what this server holds? It may also be told things up to that level.
   PUBLIC        anyone may know it, or strangers run the server
   INTERNAL      everyday things, such as notes
   CONFIDENTIAL  private things, such as mail and calendar
   RESTRICTED    the most sensitive, such as money and health`)
-		answer, err := ask.ask("Level", messages.Confidential.String())
-		if err != nil {
-			return fmt.Errorf("%w: pass --level", err)
-		}
-		if level, err := messages.ParseLevel(answer); err == nil {
-			m.Level = level
-		}
+	if m.Level, err = ask.askLevel("Level", messages.Confidential); err != nil {
+		return fmt.Errorf("%w: pass --level", err)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,10 +20,7 @@ import (
 const dueLayout = "Mon 2006-01-02 15:04 -07:00"
 
 func cronCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "cron", Short: "Schedule tasks and reminders", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("cron", "Schedule tasks and reminders")
 	list := report(&cobra.Command{Use: "list", Short: "List the jobs, the wake-up and the webhook sources", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.JobInfo, error) {
 			return rpc(cmd.Context(), dir, messages.ListJobs, messages.None{})
@@ -142,8 +138,7 @@ func describeJobs(out io.Writer, jobs []messages.JobInfo) {
 		fmt.Fprintln(out, "There are no jobs. Add one with `tfctl cron add`.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSCHEDULE\tNEXT\tCEILING\tTASK")
+	table := newTable(out, "ID\tSCHEDULE\tNEXT\tCEILING\tTASK")
 	for _, job := range jobs {
 		schedule, next := cmp.Or(excerpt(job.Expression), "-"), "-"
 		if !job.At.IsZero() {
@@ -164,8 +159,7 @@ func describeRuns(out io.Writer, runs []messages.Run) {
 		fmt.Fprintln(out, "It has not run yet.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "STARTED\tOUTCOME\tTOKENS\tLABEL\tTEXT")
+	table := newTable(out, "STARTED\tOUTCOME\tTOKENS\tLABEL\tTEXT")
 	for _, run := range runs {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", localTime(run.Started), run.Outcome, run.Tokens, run.Label, excerpt(run.Text))
 	}

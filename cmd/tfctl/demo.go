@@ -18,9 +18,8 @@ import (
 )
 
 const (
-	demoWidth     = 78
-	demoBeat      = 450 * time.Millisecond // between steps, where a person watches
-	inkBold   ink = "1"
+	demoWidth = 78
+	demoBeat  = 450 * time.Millisecond // between steps, where a person watches
 )
 
 func demoCommand() *cobra.Command {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"triggerfish/config"
-	"triggerfish/messages"
 )
 
 const folderLevels = `Once your agent has read a file, that conversation can send nothing to a place of a
@@ -58,14 +57,8 @@ func (e extras) addFolder(typed string, listed []config.PathRule) (rule config.P
 			return rule, fmt.Errorf("%s is already %s: change that under filesystem.paths in %s", folder, earlier.Level, e.dir.File())
 		}
 	}
-	for rule.Level == 0 {
-		answer, err := e.ask("Its level", e.before.Filesystem.Default.String())
-		if err != nil {
-			return rule, errors.New("the folder was not listed")
-		}
-		if rule.Level, err = messages.ParseLevel(answer); err != nil {
-			fmt.Fprintln(e.out, "Type one of the four words.")
-		}
+	if rule.Level, err = e.askLevel("Its level", e.before.Filesystem.Default); err != nil {
+		return rule, errors.New("the folder was not listed")
 	}
 	written := rule.Pattern
 	if inside, ok := strings.CutPrefix(written, home+string(filepath.Separator)); ok {

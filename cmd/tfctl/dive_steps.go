@@ -145,10 +145,10 @@ func (e extras) service() error {
 	fmt.Fprintln(e.out, "As a service, your agent comes back by itself after a reboot or a crash.")
 	for {
 		answer, err := e.askOrSkip("Install the service? y or n")
-		switch answer = strings.ToLower(answer); {
-		case err != nil || answer == "n" || answer == "no":
+		switch {
+		case err != nil || isNo(answer):
 			return errSkipped
-		case answer == "y" || answer == "yes":
+		case isYes(answer):
 			return installService(e.cmd, e.dir, nil)
 		}
 	}

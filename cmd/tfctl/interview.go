@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"triggerfish/messages"
 )
 
 var (
@@ -72,6 +74,23 @@ func (i *interview) askSecret(question string) (string, error) {
 	}
 	return secret, nil
 }
+
+// askLevel asks until the answer is a level.
+func (i *interview) askLevel(question string, fallback messages.Level) (messages.Level, error) {
+	for {
+		answer, err := i.ask(question, fallback.String())
+		if err != nil {
+			return 0, err
+		}
+		if level, err := messages.ParseLevel(answer); err == nil {
+			return level, nil
+		}
+		fmt.Fprintln(i.out, "Type one of the four words.")
+	}
+}
+
+func isYes(answer string) bool { return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) }
+func isNo(answer string) bool  { return slices.Contains([]string{"n", "no"}, strings.ToLower(answer)) }
 
 // pick returns the index of one option, given by number or by name.
 func (i *interview) pick(question string, options []string) (int, error) {

@@ -43,6 +43,11 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
+// commandGroup holds other commands. Alone it prints its help, and with an unknown one it fails.
+func commandGroup(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+}
+
 // inDir gives a command the data directory.
 func inDir(run func(cmd *cobra.Command, dir config.Dir, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {

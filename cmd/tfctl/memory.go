@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +11,7 @@ import (
 )
 
 func memoryCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "memory", Short: "Look at and delete what the agent remembers", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("memory", "Look at and delete what the agent remembers")
 	cmd.AddCommand(memoryListCommand(), memoryDeleteCommand())
 	return cmd
 }
@@ -61,8 +57,7 @@ func describeMemories(out io.Writer, memories []messages.Memory) {
 		fmt.Fprintln(out, "There are no memories. Ask the agent to remember something.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "AUDIENCE\tLABEL\tKEY\tSAVED\tCONTENT")
+	table := newTable(out, "AUDIENCE\tLABEL\tKEY\tSAVED\tCONTENT")
 	for _, m := range memories {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", m.Audience, m.Label, m.Key, localTime(m.Saved), excerpt(m.Content))
 	}

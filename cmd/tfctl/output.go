@@ -8,10 +8,13 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"triggerfish/config"
 	"triggerfish/messages"
 )
 
@@ -39,6 +42,35 @@ func excerpt(text string) string {
 	return line
 }
 
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// newTable aligns tab-separated rows under a heading, when it is flushed.
+func newTable(out io.Writer, heading string) *tabwriter.Writer {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, heading)
+	return table
+}
+
+// report makes a command that fetches a value, and prints it as JSON or in
+// words. Whatever describe writes is made printable.
+func report[T any](cmd *cobra.Command, fetch func(*cobra.Command, config.Dir, []string) (T, error), describe func(io.Writer, T)) *cobra.Command {
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
+		value, err := fetch(cmd, dir, args)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return writeJSON(cmd.OutOrStdout(), value)
+		}
+		var words strings.Builder
+		describe(&words, value)
+		_, err = io.WriteString(cmd.OutOrStdout(), printable(words.String()))
+		return err
+	})
+	return cmd
+}
+
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
 // writeJSON prints a value exactly, and still nothing that a terminal obeys.
@@ -62,6 +94,7 @@ func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
 type ink string
 
 const (
+	inkBold   ink = "1"
 	inkFaint  ink = "2"
 	inkRed    ink = "31"
 	inkGreen  ink = "32"

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +11,7 @@ import (
 )
 
 func pairCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "pair", Short: "Decide who may talk to the agent", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("pair", "Decide who may talk to the agent")
 	list := report(&cobra.Command{Use: "list", Short: "Show who is known, and who is asking to be", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.Acquaintance, error) {
 			return rpc(cmd.Context(), dir, messages.ListPairs, messages.None{})
@@ -29,8 +25,7 @@ func describeAcquaintances(out io.Writer, people []messages.Acquaintance) {
 		fmt.Fprintln(out, "Nobody is known or waiting. Whoever writes to the bot gets a code, which shows here.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "CHANNEL\tPERSON\tSTATUS\tDETAIL")
+	table := newTable(out, "CHANNEL\tPERSON\tSTATUS\tDETAIL")
 	for _, p := range people {
 		detail := p.Level.String()
 		if p.Code != "" {

@@ -12,10 +12,7 @@ import (
 )
 
 func serviceCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "service", Short: "Have the system keep the daemon running", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("service", "Have the system keep the daemon running")
 	cmd.AddCommand(&cobra.Command{
 		Use: "install", Short: "Start the daemon now, at each boot or login, and after a crash", Args: cobra.NoArgs,
 		Long: "Hand the daemon to systemd, launchd or the Windows service manager, with this data directory and\n" +

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +15,7 @@ import (
 )
 
 func sessionsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "sessions", Short: "Look at sessions, write to them, export and delete them", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("sessions", "Look at sessions, write to them, export and delete them")
 	list := report(&cobra.Command{Use: "list", Short: "List the sessions and their labels", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.SessionInfo, error) {
 			return allSessions(cmd.Context(), dir)
@@ -99,16 +94,13 @@ func labelOf(s messages.SessionInfo) messages.Label {
 	return messages.Label{Level: s.Taint, Untrusted: s.Untrusted}
 }
 
-func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
-
 func describeSessions(out io.Writer, sessions []messages.SessionInfo) {
 	if len(sessions) == 0 {
 		fmt.Fprintln(out, "There are no sessions yet. Start one with `tfctl chat`.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	kinds := map[messages.ErrandKind]string{messages.SubAgent: "sub-agent", messages.TeamMember: "team member"}
-	fmt.Fprintln(table, "SESSION\tKIND\tLABEL\tENTRIES\tUPDATED")
+	table := newTable(out, "SESSION\tKIND\tLABEL\tENTRIES\tUPDATED")
 	for _, s := range sessions {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", s.ID, cmp.Or(kinds[s.Kind], string(s.Kind), "-"), labelOf(s), s.Entries, localTime(s.Updated))
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +47,7 @@ func deleteSessionCommand() *cobra.Command {
 			return fmt.Errorf("nothing was deleted, as there is no terminal to ask on: add --yes to delete %s for good", info.ID)
 		}
 		if !*yes {
-			if word, err := newInterview(cmd, false).ask(fmt.Sprintf("Delete %s for good? (y/n)", printable(string(info.ID))), "n"); !strings.HasPrefix(strings.ToLower(word), "y") {
+			if word, err := newInterview(cmd, false).ask(fmt.Sprintf("Delete %s for good? (y/n)", printable(string(info.ID))), "n"); !isYes(word) {
 				return errors.Join(errors.New("nothing was deleted"), err)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,10 +19,7 @@ import (
 )
 
 func skillCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "skill", Short: "Find, install and publish skills", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("skill", "Find, install and publish skills")
 	cmd.AddCommand(
 		report(&cobra.Command{Use: "search [WORDS]", Short: "Search The Reef"}, searchReef, describeEntries),
 		report(&cobra.Command{Use: "list", Short: "List the skills, and why any cannot be used", Args: cobra.NoArgs}, listSkills, describeSkills),
@@ -50,8 +46,7 @@ func describeEntries(out io.Writer, entries []reef.Entry) {
 		fmt.Fprintln(out, "No skill matches. `tfctl skill search` alone lists them all.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tVERSION\tAUTHOR\tDESCRIPTION")
+	table := newTable(out, "NAME\tVERSION\tAUTHOR\tDESCRIPTION")
 	for _, e := range entries {
 		fmt.Fprintf(table, "%s\t%s\t%.30s\t%s\n", e.Name, e.Version, cmp.Or(excerpt(e.Author), "-"), excerpt(e.Description))
 	}
@@ -63,8 +58,7 @@ func listSkills(_ *cobra.Command, dir config.Dir, _ []string) ([]messages.SkillI
 }
 
 func describeSkills(out io.Writer, skills []messages.SkillInfo) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tVERSION\tSOURCE\tDESCRIPTION")
+	table := newTable(out, "NAME\tVERSION\tSOURCE\tDESCRIPTION")
 	for _, s := range skills {
 		about := excerpt(s.Description)
 		if s.Problem != "" {

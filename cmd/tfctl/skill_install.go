@@ -133,7 +133,7 @@ func (in *installer) replace(old *skill.Installed, staged *install.Staged) error
 		if !interactive() {
 			return errors.New("there is no terminal to ask on: read what it asks for, then pass --yes")
 		}
-		if answer, _ := in.ask.ask("Install it? (yes or no)", "no"); !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+		if answer, _ := in.ask.ask("Install it? (yes or no)", "no"); !isYes(answer) {
 			return errors.New("the answer was not yes")
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,26 +16,6 @@ func statusCommand() *cobra.Command {
 		func(cmd *cobra.Command, dir config.Dir, _ []string) (messages.Status, error) {
 			return daemonStatus(cmd.Context(), dir)
 		}, describeStatus)
-}
-
-// report makes a command that fetches a value, and prints it as JSON or in
-// words. Whatever describe writes is made printable.
-func report[T any](cmd *cobra.Command, fetch func(*cobra.Command, config.Dir, []string) (T, error), describe func(io.Writer, T)) *cobra.Command {
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
-		value, err := fetch(cmd, dir, args)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return writeJSON(cmd.OutOrStdout(), value)
-		}
-		var words strings.Builder
-		describe(&words, value)
-		_, err = io.WriteString(cmd.OutOrStdout(), printable(words.String()))
-		return err
-	})
-	return cmd
 }
 
 func describeStatus(out io.Writer, s messages.Status) {

@@ -31,10 +31,7 @@ A team may also have classification_ceiling, idle_timeout_seconds and max_lifeti
 and a member model, classification_ceiling and initial_task.`
 
 func teamCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "team", Short: "Run teams of agents", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := commandGroup("team", "Run teams of agents")
 	list := report(&cobra.Command{Use: "list", Short: "List the teams, newest first", Args: cobra.NoArgs},
 		func(cmd *cobra.Command, dir config.Dir, _ []string) ([]messages.TeamStatus, error) {
 			return rpc(cmd.Context(), dir, messages.ListTeams, messages.None{})

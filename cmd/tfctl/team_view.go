@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode/utf8"
 
@@ -31,8 +30,7 @@ func describeTeams(out io.Writer, teams []messages.TeamStatus) {
 		fmt.Fprintln(out, "There are no teams yet. Ask your agent for one, or see `tfctl team create --help`.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TEAM\tSTATUS\tLABEL\tMEMBERS\tCREATED\tNAME")
+	table := newTable(out, "TEAM\tSTATUS\tLABEL\tMEMBERS\tCREATED\tNAME")
 	for _, team := range teams {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\n", team.ID, team.State, teamLabel(team), len(team.Members), localTime(team.Created), excerpt(team.Name))
 	}

@@ -96,7 +96,7 @@ func (u *uninstaller) reasonToKeep(cmd *cobra.Command, dir config.Dir) string {
 		return "there is no terminal to ask on. Delete it yourself if you are done with it"
 	}
 	question := fmt.Sprintf("Delete %s, with its config, conversations, memories, files and backups, for good? (yes/no)", printable(string(dir)))
-	if answer, _ := newInterview(cmd, false).ask(question, "no"); strings.EqualFold(answer, "yes") || strings.EqualFold(answer, "y") {
+	if answer, _ := newInterview(cmd, false).ask(question, "no"); isYes(answer) {
 		return ""
 	}
 	return "a new install will find it"

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -26,8 +25,7 @@ func describeUsage(out io.Writer, rows []messages.DayUsage) {
 		fmt.Fprintln(out, "No model was called in that time.")
 		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "DAY\tAGENT\tMODEL\tCALLS\tINPUT\tCACHED\tOUTPUT\tTOKENS")
+	table := newTable(out, "DAY\tAGENT\tMODEL\tCALLS\tINPUT\tCACHED\tOUTPUT\tTOKENS")
 	line := func(row messages.DayUsage) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\n", row.Day, row.Agent, row.Model, row.Calls, row.Input, row.Cached, row.Output, row.Input+row.Output)
 	}
