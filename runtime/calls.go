@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"os"
+	"strings"
 
 	"triggerfish/adapters/gateway"
 	"triggerfish/config"
@@ -82,4 +83,23 @@ func (d *daemon) pair(ctx context.Context, approval messages.PairingApproval) (m
 
 func (d *daemon) sendToSession(ctx context.Context, message messages.SessionMessage) (messages.None, error) {
 	return messages.None{}, d.sessions.Send(ctx, message, d.teams.Open)
+}
+
+// listAudit takes a conversation's name too. An id need not exist, as records outlast their session.
+func (d *daemon) listAudit(ctx context.Context, query messages.AuditQuery) ([]messages.AuditRecord, error) {
+	if query.Session != "" && !strings.Contains(string(query.Session), ":") {
+		info, err := d.sessions.Get(ctx, messages.SessionRef{Session: query.Session})
+		if err != nil {
+			return nil, err
+		}
+		query.Session = info.ID
+	}
+	return d.audit.List(ctx, query)
+}
+
+func (d *daemon) deleteMemory(ctx context.Context, ref messages.MemoryRef) (messages.Memory, error) {
+	if ref.Audience == "" {
+		ref.Audience = messages.OwnersMemory(d.config().Agents.Default)
+	}
+	return d.memories.Delete(ctx, ref)
 }

@@ -46,6 +46,13 @@ func (b *healthBoard) list(redact func(string) string) []messages.Health {
 	return parts
 }
 
+// parts is the health of each part, as the status and the metrics tell it.
+func (d *daemon) parts() []messages.Health {
+	d.health.observe(d.diskHealth())
+	d.health.observe(d.skills.Health())
+	return d.health.list(d.log.Redact)
+}
+
 // diskHealth is news only while the store has no room.
 func (d *daemon) diskHealth() messages.Health {
 	if err := d.store.Room(); err != nil {

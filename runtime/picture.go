@@ -8,22 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"triggerfish/adapters/channel/markup"
-	"triggerfish/adapters/tidepool"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
 
 // maxTriggersPictured leaves the rest to cron.list.
 const maxTriggersPictured = 30
-
-func (d *daemon) serveTidepool(cfg *config.Config) {
-	health := messages.Health{Name: "tidepool"}
-	if err := d.gateway.ServeTidepool(cfg.Tidepool, tidepool.Page()); err != nil {
-		health.Condition, health.Cause, health.Advice = messages.Down, err.Error(), "All else works without it."
-	}
-	d.tree.Publish(health)
-}
 
 // picture describes the supervision tree as it stands, with the parts that it relies on.
 func (d *daemon) picture(ctx context.Context, _ messages.None) ([]messages.Node, error) {
@@ -86,12 +76,4 @@ func (d *daemon) withHealth(nodes []messages.Node) []messages.Node {
 		nodes[i].Condition = cmp.Or(nodes[i].Condition, messages.Healthy)
 	}
 	return nodes
-}
-
-func renderMarkdown(_ context.Context, in messages.Texts) (messages.Texts, error) {
-	out := messages.Texts{Texts: make([]string, len(in.Texts))}
-	for i, text := range in.Texts {
-		out.Texts[i] = markup.HTML(text)
-	}
-	return out, nil
 }

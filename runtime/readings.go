@@ -14,10 +14,3 @@ func (d *daemon) readings() metrics.Readings {
 		},
 	}
 }
-
-// parts is the health of each part, as the status and the metrics tell it.
-func (d *daemon) parts() []messages.Health {
-	d.health.observe(d.diskHealth())
-	d.health.observe(d.skills.Health())
-	return d.health.list(d.log.Redact)
-}

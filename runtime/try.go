@@ -2,11 +2,14 @@ package runtime
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"triggerfish/adapters/model"
 	"triggerfish/adapters/secrets"
+	"triggerfish/adapters/tool/mcp"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -31,4 +34,18 @@ func greetModel(ctx context.Context, models config.Models, ref messages.ModelRef
 		History: []messages.Entry{{Speaker: messages.FromUser, Text: "Reply with the word OK."}},
 	}, func(string) {})
 	return err
+}
+
+// TryMCP reads a [config.MCPServer] as JSON, connects to it once, and writes
+// the list of its tools as JSON.
+func TryMCP(ctx context.Context, in io.Reader, out io.Writer) error {
+	var entry config.MCPServer
+	if err := json.NewDecoder(in).Decode(&entry); err != nil {
+		return err
+	}
+	tools, err := mcp.Try(ctx, entry)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(tools)
 }
