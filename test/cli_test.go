@@ -20,15 +20,6 @@ import (
 
 func parrot(r fakemodel.Request) fakemodel.Reply { return fakemodel.Say("You said " + r.LastUser()) }
 
-func wantPrinted(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("missing %q in:\n%s", part, got)
-		}
-	}
-}
-
 func wantCtlFailure(t *testing.T, h *harness.Home, want string, args ...string) {
 	t.Helper()
 	_, stderr, code := h.Ctl(args...)

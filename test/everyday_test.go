@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -147,7 +146,7 @@ var everydayTasks = []everydayTask{
 
 func TestEverydayTasks(t *testing.T) {
 	t.Parallel()
-	manual := harness.New(t, "").Read(filepath.Join(harness.Root(), "docs", "approvals.md"))
+	manual := shippedFile(t, "docs/approvals.md")
 	for _, task := range everydayTasks {
 		t.Run(task.title, func(t *testing.T) {
 			t.Parallel()

@@ -23,8 +23,6 @@ import (
 
 const archiveName = "triggerfish_linux_" + runtime.GOARCH + ".tar.gz"
 
-func inRepository(path string) string { return filepath.Join(harness.Root(), path) }
-
 func mustRun(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
 	return wantExit(t, 0, cmd)

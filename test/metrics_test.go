@@ -1,8 +1,6 @@
 package test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,13 +19,6 @@ func measuredHome(t *testing.T) *harness.Home {
 		return strings.Contains(home.Metrics(), `triggerfish_channel_sends_total{channel="telegram",result="ok"} 1`)
 	})
 	return home
-}
-
-func shippedFile(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(harness.Root(), path))
-	check(t, err)
-	return string(text)
 }
 
 // captures is the first group of each match, sorted.

@@ -35,15 +35,6 @@ func patrolled(t *testing.T, home *harness.Home, fails bool, args ...string) str
 	return lines.String()
 }
 
-func wantUnsaid(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(got, part) {
-			t.Errorf("found %q in:\n%s", part, got)
-		}
-	}
-}
-
 func TestPatrolDoesNotNagAndTakesInTheDaemon(t *testing.T) {
 	t.Parallel()
 	home := harness.New(t, harness.ModelConfig(fakemodel.Start(t, parrot).URL))

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +18,7 @@ import (
 func promtool(t *testing.T, stdin string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(harness.Deadline(t), "promtool", args...)
-	cmd.Dir, cmd.Stdin = filepath.Join(harness.Root(), "deploy", "prometheus"), strings.NewReader(stdin)
+	cmd.Dir, cmd.Stdin = inRepository("deploy/prometheus"), strings.NewReader(stdin)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("promtool %q: %v\n%s", args, err, out)
 	}

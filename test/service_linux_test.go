@@ -84,12 +84,7 @@ func (a account) tfctl(args ...string) *exec.Cmd {
 
 func (a account) want(code int, args ...string) string {
 	a.t.Helper()
-	cmd := a.tfctl(args...)
-	said, err := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != code {
-		a.t.Fatalf("tfctl %q: %v\n%s", args, err, said)
-	}
-	return string(said)
+	return wantExit(a.t, code, a.tfctl(args...))
 }
 
 func (a account) units() []string {

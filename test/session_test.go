@@ -223,10 +223,3 @@ func TestResultsThatOverflowTogetherAreCutAndKept(t *testing.T) {
 		t.Errorf("the kept result lost its label: %s", turn.Taint)
 	}
 }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
