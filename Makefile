@@ -9,7 +9,7 @@ LDFLAGS := -s -w -X triggerfish/messages.Version=$(VERSION) -X \"triggerfish/ada
 BUILD := go build -tags $(TAGS) -ldflags "$(LDFLAGS)"
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build dist run test lint bench
+.PHONY: build dist run test fuzz lint bench
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -27,6 +27,18 @@ run: build
 
 test:
 	go test ./...
+
+# make fuzz [FUZZTIME=10s]: each Fuzz test in turn, as Go runs only one at a time.
+FUZZTIME ?= 10s
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' actors adapters cmd config messages runtime | sort | { \
+		failed=; \
+		while IFS=': ' read -r file _ name; do \
+			echo "== $$name in $${file%/*}"; \
+			go test ./$${file%/*} -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || failed="$$failed $$name"; \
+		done; \
+		test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }; \
+	}
 
 lint:
 	golangci-lint run ./...
