@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxSockets = 10_000
+	maxSockets = 50_000
 	// maxFrameBytes has room for the largest message with every byte escaped, and its files in base64.
 	maxFrameBytes = 8*messages.MaxMessageBytes + messages.MaxAttachmentBytes*4/3
 	// bufferBytes is small because every open socket keeps two buffers. Larger
@@ -43,7 +43,7 @@ type socket struct {
 // new goroutine, so that the request's memory and deep stack are let go.
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, serve func(socket)) {
 	if !s.admit() {
-		http.Error(w, "The daemon is stopping, or has 10,000 open connections. Try again shortly.", http.StatusServiceUnavailable)
+		http.Error(w, "The daemon is stopping, or has 50,000 open connections. Try again shortly.", http.StatusServiceUnavailable)
 		return
 	}
 	taker := &wireTaker{ResponseWriter: w}

@@ -21,6 +21,10 @@ const (
 	maxStream    = 128 << 20
 	maxErrorBody = 64 << 10
 	maxIdleConns = 1024
+	// maxConns is for one provider. Further calls wait, and leave the store its descriptors.
+	maxConns = 8192
+	// bufferBytes is small because each waiting call keeps two buffers. Larger reads and writes go around them.
+	bufferBytes = 1024
 )
 
 // connections is shared by all providers, so that a reload strands none.
@@ -29,6 +33,9 @@ var connections = sync.OnceValue(func() *http.Transport {
 		Proxy:               proxyFor,
 		MaxIdleConns:        maxIdleConns,
 		MaxIdleConnsPerHost: maxIdleConns,
+		MaxConnsPerHost:     maxConns,
+		ReadBufferSize:      bufferBytes,
+		WriteBufferSize:     bufferBytes,
 		IdleConnTimeout:     90 * time.Second,
 		TLSHandshakeTimeout: 10 * time.Second,
 		DisableCompression:  true,

@@ -13,7 +13,10 @@ import (
 )
 
 // workloads is the table, top to bottom. Each has a file of its own.
-var workloads = []workload{latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams, idleJobs, dueJobs, webhooks, manySkills, ctl}
+var workloads = []workload{
+	latency, throughput, crowd, idle, startup, prompt, telegramTurn, telegramCrash, longHistory, handOver, teams, idleJobs, dueJobs, webhooks, manySkills, ctl,
+	multitude, saturation, archive, slowLatency, slowThroughput,
+}
 
 // workload is one thing done to a freshly started agent, and the rows it fills.
 type workload struct {
@@ -22,6 +25,8 @@ type workload struct {
 	telegram bool
 	// config is more sections for triggerfish.yaml.
 	config string
+	// slowDisk makes each sync take 5 ms longer.
+	slowDisk bool
 	// oursOnly leaves the peer out.
 	oursOnly bool
 	// measure returns a figure for each row.

@@ -65,16 +65,24 @@ func storeConversation(dir, name string, entries int) error {
 	if err != nil {
 		return err
 	}
-	audience, now := messages.InTerminal(name), time.Now()
-	id := audience.Conversation(messages.DefaultName)
-	record := messages.NewSession(id, messages.DefaultName, audience, messages.Owner, messages.Restricted, now)
-	record.Spans[0].To = uint64(entries)
+	record := storeEntries(db, name, entries)
 	record.Summary = messages.Summary{ID: record.Next(), Covers: entries - uncompacted}
-	prefix, entry := string(id)+"/", messages.Entry{Speaker: messages.FromUser, At: now, Text: strings.Repeat("some words ", 10)}
-	summary := messages.Summaries.Put(prefix+messages.Ordinal(record.Summary.ID)+"/"+messages.Ordinal(uint64(record.Summary.Covers)), entry)
-	for n := range record.Next() {
-		entry.Speaker = [...]messages.Speaker{messages.FromUser, messages.FromAssistant}[n%2]
-		db.Later(messages.Entries.Put(prefix+messages.Ordinal(n), entry))
+	key := string(record.ID) + "/" + messages.Ordinal(record.Summary.ID) + "/" + messages.Ordinal(uint64(record.Summary.Covers))
+	summary := messages.Summaries.Put(key, storedEntry(0))
+	return errors.Join(db.Save(context.Background(), summary, messages.Sessions.Put(string(record.ID), record)), db.Close())
+}
+
+// storeEntries queues a transcript, and returns the record that holds it.
+func storeEntries(db *store.Store, name string, entries int) messages.Session {
+	audience := messages.InTerminal(name)
+	record := messages.NewSession(audience.Conversation(messages.DefaultName), messages.DefaultName, audience, messages.Owner, messages.Restricted, time.Now())
+	for n := range entries {
+		db.Later(messages.Entries.Put(string(record.ID)+"/"+messages.Ordinal(record.Next()), storedEntry(n)))
+		record.Spans[0].To++
 	}
-	return errors.Join(db.Save(context.Background(), summary, messages.Sessions.Put(string(id), record)), db.Close())
+	return record
+}
+
+func storedEntry(n int) messages.Entry {
+	return messages.Entry{Speaker: [...]messages.Speaker{messages.FromUser, messages.FromAssistant}[n%2], At: time.Now(), Text: strings.Repeat("some words ", 10)}
 }

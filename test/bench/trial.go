@@ -64,6 +64,9 @@ func runTrial(a agent, dir string, w workload) ([]float64, error) {
 	}
 
 	cmd, err := a.install(ctx, t.site)
+	if err == nil && w.slowDisk {
+		err = slowSyncs(cmd)
+	}
 	if err != nil {
 		return nil, err
 	}
