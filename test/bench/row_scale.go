@@ -87,6 +87,9 @@ var archive = workload{
 }
 
 func (t *trial) restartAndRest() (start, private float64, err error) {
+	if err := cmp.Or(t.crash(), t.awaitGateway(), t.awaitQuiet()); err != nil {
+		return 0, 0, err
+	}
 	var times []float64
 	for range 9 {
 		if err := cmp.Or(t.crash(), t.awaitGateway(), t.oneTurn()); err != nil {
@@ -94,9 +97,26 @@ func (t *trial) restartAndRest() (start, private float64, err error) {
 		}
 		times = append(times, milliseconds(time.Since(t.started)))
 	}
-	time.Sleep(5 * time.Second)
-	used, err := t.process.memory()
-	return median(times), used.private, err
+	if err := t.awaitQuiet(); err != nil {
+		return 0, 0, err
+	}
+	memory, err := idle.measure(t)
+	if err != nil {
+		return 0, 0, err
+	}
+	return median(times), memory[1], nil
+}
+
+// awaitQuiet lets Badger finish merging what was written.
+func (t *trial) awaitQuiet() error {
+	for before := time.Duration(-1 << 62); ; time.Sleep(3 * time.Second) {
+		t.stall.Reset(stallLimit)
+		now, err := t.process.cpu()
+		if err != nil || now-before < 60*time.Millisecond {
+			return err
+		}
+		before = now
+	}
 }
 
 // storeConversations writes conversations of one question and its answer.
