@@ -156,3 +156,19 @@ func TestALoweredClearanceStartsTheConversationAnew(t *testing.T) {
 		r.expect("hello", messages.Answered, "first: hello")
 	})
 }
+
+func TestASessionThatCannotStartIsDownUntilItCan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
+		const key = string(messages.Sessions) + "main:cli:main"
+		_ = r.store.Save(t.Context(), messages.Write{Key: key, Value: []byte("damaged")})
+		r.say("first")
+		time.Sleep(time.Minute)
+		_ = r.store.Save(t.Context(), messages.Write{Key: key})
+		r.say("second")
+		r.expect("first", messages.Answered, "first")
+		if health := seen[messages.Health](r); len(health) != 2 || health[0].Condition != messages.Down || health[1] != (messages.Health{Name: health[0].Name}) {
+			t.Fatalf("its health was %+v", health)
+		}
+	})
+}

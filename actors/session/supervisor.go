@@ -205,7 +205,9 @@ func (s *supervisor) forward(c actor.Context, in *messages.Inbound, err error) {
 	case s.halted, child == nil || !slices.Contains(child.pending, in.Seq):
 		// It waits for the next start, or the session has read it from the inbox and answered.
 	case child.pid == nil:
-		child.crashes.Store(0)
+		if child.crashes.Swap(0) >= crashesToGiveUp {
+			s.tree.Publish(messages.Health{Name: child.healthName()})
+		}
 		s.spawn(c, child)
 	default:
 		c.Send(child.pid, received(*in))
@@ -311,7 +313,7 @@ func (s *supervisor) tolerate(c actor.Context, child *child) bool {
 		return true
 	}
 	s.tree.Publish(messages.Health{
-		Name: "session/" + string(child.id), Condition: messages.Down, Cause: "it keeps crashing as it starts",
+		Name: child.healthName(), Condition: messages.Down, Cause: "it keeps crashing as it starts",
 		Advice: "The log has the details. Its messages are kept, and tried again with its next one.",
 	})
 	s.stop(c, child)
@@ -319,6 +321,8 @@ func (s *supervisor) tolerate(c actor.Context, child *child) bool {
 }
 
 func (s *supervisor) probeEvery() time.Duration { return s.world().Config.Liveness / probesInWindow }
+
+func (c *child) healthName() string { return "session/" + string(c.id) }
 
 func (c *child) restarted(silentFor time.Duration) messages.ActorRestarted {
 	return messages.ActorRestarted{Kind: "session", Name: string(c.id), Since: time.Now().Add(-silentFor)}
