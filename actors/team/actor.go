@@ -2,8 +2,6 @@ package team
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -22,30 +20,22 @@ type teamActor struct {
 	id      string
 	record  messages.Team
 	journal supervise.Journal
-	timer   *time.Timer
 
 	heard map[string]bool                  // the keys of reports
 	down  map[messages.SessionID]time.Time // since when a member has not been working
 }
 
-type (
-	catchUp struct{}
-	// order changes a team, or says why not.
-	order func(*step) error
-)
+// order changes a team, or says why not.
+type order func(*step) error
 
 func (a *teamActor) Receive(c actor.Context) {
 	switch msg := c.Message().(type) {
 	case *actor.Started:
 		a.restore(c)
 	case *actor.Restarting, *actor.Stopping:
-		if a.End(); a.timer != nil {
-			a.timer.Stop()
-		}
+		a.End()
 	case supervise.Task:
 		msg.Run()
-	case catchUp:
-		a.apply(a.hearStored, nil)
 	case messages.Reported:
 		a.apply(func(s *step) error { a.hear(s, &msg.Report); return nil }, nil)
 	case messages.ActorRestarted:
@@ -72,7 +62,7 @@ func (a *teamActor) restore(c actor.Context) {
 	a.record, err = a.find(a.id)
 	supervise.Must(err)
 	if a.record.State.Ended() {
-		a.retire(a.id)
+		a.live.Retire(a.id)
 	}
 	a.apply(a.hearStored, nil)
 }
@@ -111,21 +101,14 @@ func (a *teamActor) apply(change order, reply chan<- error) {
 	s := &step{Team: &a.record, now: time.Now(), liveness: a.config().Liveness, busy: a.busy, clearance: a.clearance}
 	refusal := change(s)
 	if !s.State.Ended() {
-		a.wakeAt(s.review())
+		a.Alarm(s.review(), func() { a.apply(func(*step) error { return nil }, nil) })
 	}
 	ended := s.State.Ended()
 	a.journal.Commit(s.commit(), func() {
 		if answer(refusal); ended {
-			a.retire(a.id)
+			a.live.Retire(a.id)
 		}
 	})
-}
-
-func (a *teamActor) wakeAt(due time.Time) {
-	if a.timer != nil {
-		a.timer.Stop()
-	}
-	a.timer = a.After(time.Until(due), func() { a.apply(func(*step) error { return nil }, nil) })
 }
 
 // busy holds until the member's last report has been acted on.
@@ -140,22 +123,4 @@ func (a *teamActor) clearance(session messages.SessionID) messages.Level {
 	record, _, err := messages.Sessions.Get(a.store, string(session))
 	supervise.Must(err)
 	return gate.Of(a.config(), &record).Clearance
-}
-
-func resume(s *step) error {
-	if s.State != messages.TeamPaused && !slices.ContainsFunc(s.Members, func(m messages.Member) bool { return m.State == messages.MemberFailed }) {
-		return errors.New("the team is running, and no member has failed")
-	}
-	s.resume()
-	return nil
-}
-
-func disband(by messages.SessionID, label messages.Label, reason string) order {
-	return func(s *step) error {
-		s.Result, s.Label = cmp.Or(reason, s.Result), s.Label.Join(label)
-		if s.end(messages.TeamDisbanded); by != s.Creator {
-			s.tellCreator(label, fmt.Sprintf("The team %q (%s) was disbanded. %s", s.Name, s.ID, reason), true)
-		}
-		return nil
-	}
 }

@@ -154,12 +154,12 @@ func (t *Teams) start(ctx context.Context, f *founding) error {
 		return nil
 	}
 	own := 0
-	for _, team := range t.live.Range {
-		if f.record.Creator != "" && team.(*running).creator == f.record.Creator {
+	for _, team := range t.live.All {
+		if f.record.Creator != "" && team.creator == f.record.Creator {
 			own++
 		}
 	}
-	if own >= maxTeamsOfOne || t.teams.Load() >= maxTeams {
+	if own >= maxTeamsOfOne || t.live.Len() >= maxTeams {
 		return fmt.Errorf("a session may have %d teams at once, and the daemon %d: disband one first", maxTeamsOfOne, maxTeams)
 	}
 	if err := <-t.sessions.Land(ctx, f.batch); err != nil {

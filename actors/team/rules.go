@@ -2,6 +2,7 @@ package team
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -253,4 +254,24 @@ func (s *step) commit() messages.Batch {
 		s.batch.Writes = append(s.batch.Writes, messages.Teams.Put(s.ID, *s.Team))
 	}
 	return s.batch
+}
+
+// resume is the order to start a paused team, and any failed member, again.
+func resume(s *step) error {
+	if s.State != messages.TeamPaused && !slices.ContainsFunc(s.Members, func(m messages.Member) bool { return m.State == messages.MemberFailed }) {
+		return errors.New("the team is running, and no member has failed")
+	}
+	s.resume()
+	return nil
+}
+
+// disband is the order to end a team before its leader has.
+func disband(by messages.SessionID, label messages.Label, reason string) order {
+	return func(s *step) error {
+		s.Result, s.Label = cmp.Or(reason, s.Result), s.Label.Join(label)
+		if s.end(messages.TeamDisbanded); by != s.Creator {
+			s.tellCreator(label, fmt.Sprintf("The team %q (%s) was disbanded. %s", s.Name, s.ID, reason), true)
+		}
+		return nil
+	}
 }

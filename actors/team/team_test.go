@@ -241,3 +241,24 @@ func TestABadPlanIsRefusedBeforeAnythingStarts(t *testing.T) {
 		}
 	})
 }
+
+// At a start, a resumed team_create may land its team just before Start lists the stored ones.
+func TestATeamThatIsStartedTwiceRunsOnce(t *testing.T) {
+	onRig(t, func(_ context.Context, role, heard string) (messages.ModelReply, error) {
+		if role == "lead" {
+			return relay(heard)
+		}
+		time.Sleep(time.Second)
+		return say("done")
+	}, func(t *testing.T, r *rig) {
+		r.create(pair())
+		r.check(r.Start())
+		if teams, members := r.Load(); teams != 1 || members != 2 {
+			t.Errorf("%d teams with %d members are running", teams, members)
+		}
+		r.after(2*time.Hour, messages.TeamCompleted)
+		if told := r.told(); strings.Count(told, "has ended") != 1 {
+			t.Errorf("the creator was told:\n%s", told)
+		}
+	})
+}

@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -33,20 +31,17 @@ type Teams struct {
 	store    messages.Reader
 	sessions Sessions
 	config   func() *config.Config
-
-	live          sync.Map // team id to *running
-	teams, people atomic.Int64
+	live     *supervise.Roster[running] // by team id
 }
 
 type running struct {
-	pid     *actor.PID
 	creator messages.SessionID
 	members int
 }
 
 // New makes the way to teams, with none running.
 func New(tree *supervise.Tree, store messages.Reader, sessions Sessions, cfg func() *config.Config) *Teams {
-	return &Teams{tree: tree, store: store, sessions: sessions, config: cfg}
+	return &Teams{tree: tree, store: store, sessions: sessions, config: cfg, live: supervise.NewRoster[running](tree, "team")}
 }
 
 // Start takes up every team that has not ended.
@@ -60,29 +55,22 @@ func (t *Teams) Start() error {
 
 // Stop stops the teams' actors, and leaves the teams to the next start.
 func (t *Teams) Stop() {
-	for id := range t.live.Range {
-		t.retire(id.(string))
+	for id := range t.live.All {
+		t.live.Retire(id)
 	}
 }
 
 // Load counts the teams that have not ended, and their members.
-func (t *Teams) Load() (teams, members int) { return int(t.teams.Load()), int(t.people.Load()) }
+func (t *Teams) Load() (teams, members int) {
+	for _, team := range t.live.All {
+		teams, members = teams+1, members+team.members
+	}
+	return teams, members
+}
 
 func (t *Teams) spawn(record *messages.Team) {
 	id := record.ID
-	pid := t.tree.Spawn("team", id, func() actor.Actor { return &teamActor{Teams: t, id: id} })
-	t.live.Store(id, &running{pid, record.Creator, len(record.Members)})
-	t.teams.Add(1)
-	t.people.Add(int64(len(record.Members)))
-	t.tree.Root.Send(pid, catchUp{}) // only now does it hear of every report
-}
-
-func (t *Teams) retire(id string) {
-	if team, found := t.live.LoadAndDelete(id); found {
-		t.tree.Root.Stop(team.(*running).pid)
-		t.teams.Add(-1)
-		t.people.Add(-int64(team.(*running).members))
-	}
+	t.live.Spawn(id, running{record.Creator, len(record.Members)}, func() actor.Actor { return &teamActor{Teams: t, id: id} })
 }
 
 // Observe passes a member's events on to its team.
@@ -97,9 +85,7 @@ func (t *Teams) Observe(event messages.Event) {
 		session = messages.SessionID(e.Name)
 	}
 	if id := session.Team(); id != "" {
-		if team, found := t.live.Load(id); found {
-			t.tree.Root.Send(team.(*running).pid, event)
-		}
+		t.live.Send(id, event)
 	}
 }
 
@@ -146,10 +132,10 @@ func memberOf(record *messages.Team, session messages.SessionID) *messages.Membe
 
 // order has a team's actor do something, and returns when that is on disk.
 func (t *Teams) order(ctx context.Context, id string, order order) error {
-	team, found := t.live.Load(id)
-	if !found {
+	pid := t.live.Find(id)
+	if pid == nil {
 		record, err := t.find(id)
 		return cmp.Or(err, errEnded(&record))
 	}
-	return supervise.Request(ctx, t.tree, team.(*running).pid, order)
+	return supervise.Request(ctx, t.tree, pid, order)
 }

@@ -24,7 +24,6 @@ type triggerActor struct {
 	job       messages.Job
 	state     messages.TriggerState
 	journal   supervise.Journal
-	timer     *time.Timer
 	gone      bool
 	collected uint64 // the last report acted on, whose deletion may not have landed
 	backlog   backlog
@@ -42,9 +41,9 @@ func (a *triggerActor) Receive(c actor.Context) {
 	switch msg := c.Message().(type) {
 	case *actor.Started:
 		a.restore(c)
+		a.review()
 	case *actor.Restarting, *actor.Stopping:
 		a.End()
-		a.wakeAt(time.Time{})
 	case supervise.Task:
 		msg.Run()
 	case review:
@@ -69,7 +68,6 @@ func (a *triggerActor) restore(c actor.Context) {
 	a.journal = supervise.Journal{Self: &a.Self, Land: a.sessions.Land}
 	if a.restarted {
 		a.journal.Settle()
-		c.Send(c.Self(), review{})
 	}
 	var err error
 	a.state, _, err = messages.TriggerStates.Get(a.store, a.name)
@@ -138,14 +136,7 @@ func (a *triggerActor) commit(batch messages.Batch, then func()) {
 	a.journal.Commit(batch, then)
 }
 
-func (a *triggerActor) wakeAt(due time.Time) {
-	if a.timer != nil {
-		a.timer.Stop()
-	}
-	if !due.IsZero() {
-		a.timer = a.After(time.Until(due), a.review)
-	}
-}
+func (a *triggerActor) wakeAt(due time.Time) { a.Alarm(due, a.review) }
 
 // remove forgets the trigger, but not its history. A run under way finishes
 // and is recorded first.
@@ -168,7 +159,7 @@ func (a *triggerActor) remove(then func()) {
 			a.gone, a.state = false, messages.TriggerState{}
 			a.review()
 		} else {
-			a.retire(a.name)
+			a.live.Retire(a.name)
 		}
 	})
 }

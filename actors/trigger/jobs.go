@@ -46,7 +46,7 @@ func (t *Triggers) check(job *messages.Job) error {
 
 // add stores a job, unless a run of the same call that a crash cut short has.
 func (t *Triggers) add(job *messages.Job) (messages.JobInfo, error) {
-	if t.count.Load() >= maxJobs {
+	if t.live.Len() >= maxJobs {
 		return messages.JobInfo{}, fmt.Errorf("there are %d jobs already: delete some", maxJobs)
 	}
 	state := messages.TriggerState{Schedule: scheduleName(&t.config().Scheduler, job), Handled: time.Now()}
@@ -125,7 +125,7 @@ func (t *Triggers) Delete(ctx context.Context, ref messages.JobRef) (messages.No
 // History lists a trigger's runs, newest first. They outlive their job.
 func (t *Triggers) History(_ context.Context, ref messages.JobRef) ([]messages.Run, error) {
 	runs, err := t.history(ref, func(*messages.Run) bool { return true })
-	if _, live := t.live.Load(ref.ID); len(runs) == 0 && !live {
+	if len(runs) == 0 && t.live.Find(ref.ID) == nil {
 		return nil, cmp.Or(err, errNoJob(ref.ID))
 	}
 	return runs, err

@@ -272,7 +272,7 @@ func TestARunCarriesOnAfterAnOutageEvenIfItsJobIsDeleted(t *testing.T) {
 		jobs, _ := r.List(t.Context(), messages.None{})
 		r.outage(time.Minute)
 		r.pass(3 * time.Hour)
-		if len(jobs) != 0 || len(r.runs) != 1 || r.runs[0].Outcome != messages.RunReported || len(r.posts) != 1 || r.count.Load() != 0 {
+		if len(jobs) != 0 || len(r.runs) != 1 || r.runs[0].Outcome != messages.RunReported || len(r.posts) != 1 || r.live.Len() != 0 {
 			t.Errorf("jobs %+v, runs %+v, posts %+v", jobs, r.runs, r.posts)
 		}
 	})

@@ -4,9 +4,7 @@
 package trigger
 
 import (
-	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,19 +33,16 @@ type Triggers struct {
 	// instructions reads TRIGGER.md, which is empty if there is none.
 	instructions func() (string, error)
 
-	live    sync.Map // name to *running
-	count   atomic.Int64
+	live    *supervise.Roster[struct{}]
 	stopped chan struct{}
-}
-
-type running struct {
-	pid        *actor.PID
-	configured bool
 }
 
 // New makes the way to triggers, with none running.
 func New(tree *supervise.Tree, store messages.Reader, sessions Sessions, cfg func() *config.Config, instructions func() (string, error)) *Triggers {
-	return &Triggers{tree: tree, store: store, sessions: sessions, config: cfg, instructions: instructions, stopped: make(chan struct{})}
+	return &Triggers{
+		tree: tree, store: store, sessions: sessions, config: cfg, instructions: instructions,
+		live: supervise.NewRoster[struct{}](tree, "trigger"), stopped: make(chan struct{}),
+	}
 }
 
 // Start starts the triggers of the config and the stored jobs.
@@ -71,34 +66,21 @@ func (t *Triggers) Reconfigure() {
 // Stop stops the actors. Runs under way are recorded at the next start.
 func (t *Triggers) Stop() {
 	close(t.stopped)
-	for name := range t.live.Range {
-		t.retire(name.(string))
+	for name := range t.live.All {
+		t.live.Retire(name)
 	}
 }
 
 func (t *Triggers) spawn(name string, configured bool) {
-	if _, found := t.live.Load(name); found {
-		return
-	}
 	var started atomic.Bool
-	pid := t.tree.Spawn("trigger", name, func() actor.Actor {
+	t.live.Spawn(name, struct{}{}, func() actor.Actor {
 		return &triggerActor{Triggers: t, name: name, configured: configured, restarted: started.Swap(true)}
 	})
-	t.live.Store(name, &running{pid, configured})
-	t.count.Add(1)
-	t.tree.Root.Send(pid, review{}) // only now does it hear of every report
-}
-
-func (t *Triggers) retire(name string) {
-	if trigger, found := t.live.LoadAndDelete(name); found {
-		t.tree.Root.Stop(trigger.(*running).pid)
-		t.count.Add(-1)
-	}
 }
 
 func (t *Triggers) reviewAll() {
-	for _, trigger := range t.live.Range {
-		t.tree.Root.Send(trigger.(*running).pid, review{})
+	for name := range t.live.All {
+		t.live.Send(name, review{})
 	}
 }
 
@@ -123,44 +105,15 @@ func (t *Triggers) watchClock() {
 // Observe tells a trigger that its run has ended.
 func (t *Triggers) Observe(event messages.Event) {
 	if e, ok := event.(messages.Reported); ok {
-		if trigger, found := t.live.Load(e.Session.Trigger()); found {
-			t.tree.Root.Send(trigger.(*running).pid, review{})
-		}
+		t.live.Send(e.Session.Trigger(), review{})
 	}
 }
 
 // ask sends a request to a trigger's actor, and returns missing if there is none.
 func ask[T any](ctx context.Context, t *Triggers, name string, request T, missing error) error {
-	trigger, found := t.live.Load(name)
-	if !found {
+	pid := t.live.Find(name)
+	if pid == nil {
 		return missing
 	}
-	return supervise.Request(ctx, t.tree, trigger.(*running).pid, request)
-}
-
-// schedule gives the first due time after a moment, or zero.
-type schedule func(after time.Time) time.Time
-
-func scheduleOf(cfg *config.Scheduler, job *messages.Job) (schedule, error) {
-	switch {
-	case job.ID == messages.WakeUp:
-		return func(after time.Time) time.Time { return cfg.Quiet.End(after.Add(cfg.Interval).In(cfg.Zone)) }, nil
-	case job.Expression != "":
-		cron, err := config.ParseCron(job.Expression, job.Zone, cfg.Zone)
-		return cron.Next, err
-	}
-	return func(after time.Time) time.Time {
-		if job.At.After(after) {
-			return job.At
-		}
-		return time.Time{}
-	}, nil
-}
-
-// scheduleName changes when a job's due times do.
-func scheduleName(cfg *config.Scheduler, job *messages.Job) string {
-	if job.Expression == "" {
-		return "-"
-	}
-	return job.Expression + " " + cmp.Or(job.Zone, cfg.Zone.String())
+	return supervise.Request(ctx, t.tree, pid, request)
 }
