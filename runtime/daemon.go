@@ -188,8 +188,7 @@ func (d *daemon) show(event messages.Event) {
 		if posted.ShownIn() != messages.Terminal {
 			return
 		}
-		cleared, decided := gate.Send(d.config(), posted.Outgoing)
-		d.tree.Publish(decided)
+		cleared, _ := gate.Send(d.config(), posted.Outgoing, d.tree.Publish)
 		event = messages.Posted{Outgoing: cleared}
 	}
 	d.gateway.Observe(event)

@@ -125,12 +125,11 @@ func (a *channelActor) showTyping(reply messages.Outgoing, typist Typist) {
 func (a *channelActor) redraft(l *lane, t *turn, editor Editor) {
 	reply, text, id := t.reply, t.text.String(), t.draft
 	t.stale, t.draftAt = false, time.Now().Add(redraftGap)
-	_, decided := gate.Send(a.config(), reply)
-	a.tree.Publish(decided)
+	_, allowed := gate.Send(a.config(), reply, a.tree.Publish)
 	a.spend(l)
 	a.call(l, func(ctx context.Context) func() {
 		var err error
-		if parts := Split(text+" …", a.traits.Fits); decided.Verdict == messages.Allowed {
+		if parts := Split(text+" …", a.traits.Fits); allowed {
 			post := messages.Post{To: reply.To, Route: reply.Route, Key: messages.Ordinal(reply.Seq), Text: parts[0], Unfinished: true}
 			if id != "" {
 				err = editor.Edit(ctx, id, post)

@@ -18,9 +18,7 @@ func sentKey(to messages.Audience, id string) string { return to.Channel + "/" +
 // the platform's limit, and then its file.
 func (a *channelActor) sendNext(l *lane) {
 	p := l.queue[0]
-	cleared, decided := gate.Send(a.config(), p.Outgoing)
-	a.tree.Publish(decided)
-	if decided.Verdict != messages.Allowed {
+	if cleared, allowed := gate.Send(a.config(), p.Outgoing, a.tree.Publish); !allowed {
 		p.Outgoing, p.parts, p.Parts = cleared, nil, 0
 	}
 	a.spend(l)

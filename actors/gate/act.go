@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"cmp"
-
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -18,19 +16,4 @@ func Asks(cfg *config.Config, agent string, label messages.Label, tool string, a
 	untrusted := label.Untrusted || access.Reads.Untrusted
 	acts := access.Acts || access.URL != "" && !cited(access.URL)
 	return untrusted && acts && !cfg.Agents.ByID[agent].AllowUntrusted.Cover(tool, access.On)
-}
-
-// OwnersChat is where the owner is told of what happens elsewhere: the
-// highest-cleared messaging channel that may see the level, else the terminal.
-func OwnersChat(cfg *config.Config, level messages.Level) messages.Audience {
-	var best config.Channel
-	for _, channel := range cfg.Channels {
-		if channel.Owner != "" && level.FlowsTo(channel.Level) && cmp.Or(cmp.Compare(channel.Level, best.Level), cmp.Compare(best.Name, channel.Name)) > 0 {
-			best = channel
-		}
-	}
-	if best.Name == "" {
-		return messages.InTerminal(messages.DefaultName)
-	}
-	return messages.Audience{Channel: best.Name, Chat: best.Owner, Person: best.Owner}
 }

@@ -29,8 +29,8 @@ func (d Decision) Allowed() bool {
 
 var allow = Decision{Verdict: messages.Allowed}
 
-// Call judges what a tool call would touch.
-func Call(s Subject, access messages.Access) Decision {
+// touch judges what a tool call would touch.
+func touch(s Subject, access messages.Access) Decision {
 	switch {
 	case s.Role < max(access.Needs, messages.Stranger):
 		return forbid("only the owner may use that.")
@@ -46,7 +46,7 @@ func Call(s Subject, access messages.Access) Decision {
 	if access.Reads.Level > s.Label.Level {
 		s.Label, s.RaisedBy = s.Label.Join(access.Reads), "what this call reads"
 	}
-	return Write(s, *access.Exit)
+	return write(s, *access.Exit)
 }
 
 // Read is rule 1: no read above clearance.
@@ -59,8 +59,8 @@ func Read(s Subject, level messages.Level) Decision {
 		max(level, s.Label.Level), s.Clearance)}
 }
 
-// Write is rule 3: no write-down.
-func Write(s Subject, exit messages.Exit) Decision {
+// write is rule 3: no write-down.
+func write(s Subject, exit messages.Exit) Decision {
 	if s.Label.Level.FlowsTo(exit.Level) {
 		return allow
 	}

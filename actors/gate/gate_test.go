@@ -32,11 +32,11 @@ func TestCall(t *testing.T) {
 		"the owner's alone":            {messages.Access{Reads: at(public), Needs: messages.Owner}, messages.Forbidden, "only the owner"},
 		"closed to all":                {messages.Access{Reads: at(public), Closed: "a control"}, messages.Forbidden, "a control"},
 	} {
-		if got := Call(subject, test.access); got.Verdict != test.want || !strings.Contains(got.Reason, test.says) {
+		if got := touch(subject, test.access); got.Verdict != test.want || !strings.Contains(got.Reason, test.says) {
 			t.Errorf("%s: %s %q, want %s %q", name, got.Verdict, got.Reason, test.want, test.says)
 		}
 	}
-	if Call(Subject{}, messages.Access{Reads: at(public)}).Allowed() {
+	if touch(Subject{}, messages.Access{Reads: at(public)}).Allowed() {
 		t.Error("the zero subject may read")
 	}
 }

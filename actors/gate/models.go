@@ -33,3 +33,12 @@ func Models(cfg config.Models, level messages.Level, preferred messages.ModelRef
 	}
 	return chain
 }
+
+// FirstModel is the model that would be tried first. If none may see the level,
+// it is preferred, and permitted is false.
+func FirstModel(cfg config.Models, level messages.Level, preferred messages.ModelRef) (model messages.ModelRef, permitted bool) {
+	if chain := Models(cfg, level, preferred); len(chain) > 0 {
+		return chain[0], true
+	}
+	return preferred, false
+}

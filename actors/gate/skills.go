@@ -12,7 +12,7 @@ import (
 
 // Tool judges a call of a tool by the rules, and then by the session's skills.
 func Tool(s Subject, tool string, access messages.Access) Decision {
-	if d := Call(s, access); !d.Allowed() {
+	if d := touch(s, access); !d.Allowed() {
 		return d
 	}
 	if tool == messages.ReadSkill { // always open, within the skill's ceiling

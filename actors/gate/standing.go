@@ -39,18 +39,3 @@ func Of(cfg *config.Config, s *messages.Session) Subject {
 	rise, _ := s.LastLevelRise()
 	return Subject{Standing: standing, Label: s.Label, Skills: s.Skills, RaisedBy: rise.Cause}
 }
-
-// Send checks a message once more as it leaves the outbox, since the config
-// may have changed while it waited. It returns what may be sent in its place.
-func Send(cfg *config.Config, out messages.Outgoing) (messages.Outgoing, messages.Decided) {
-	exit := messages.Exit{Name: out.To.Channel, Level: Audience(cfg, out.To).Clearance}
-	decision := Write(Subject{Label: out.Label}, exit)
-	decided := messages.Decided{Session: out.Session, Flow: messages.MessageFlow, Name: out.To.Channel, Label: out.Label, Exit: exit.Level, Verdict: decision.Verdict}
-	if !decision.Allowed() {
-		out = messages.Outgoing{
-			Seq: out.Seq, Session: out.Session, To: out.To, Route: out.Route, Label: messages.Label{Level: messages.Public},
-			Text: "There is a message that this conversation is not cleared for. The owner can read it in Tidepool, or with `tfctl sessions history`.",
-		}
-	}
-	return out, decided
-}

@@ -66,10 +66,8 @@ func New(cfg config.Models, providers map[string]Provider, ledger Ledger, publis
 
 // Window is the context window, in tokens, of the first model that would be tried.
 func (r *Router) Window(level messages.Level, preferred messages.ModelRef) int {
-	if chain := gate.Models(r.cfg, level, preferred); len(chain) > 0 {
-		preferred = chain[0]
-	}
-	return r.cfg.Providers[preferred.Provider].ContextWindow
+	model, _ := gate.FirstModel(r.cfg, level, preferred)
+	return r.cfg.Providers[model.Provider].ContextWindow
 }
 
 // Complete gets a model's next step. It tries each permitted model in order,

@@ -145,8 +145,8 @@ func (s *state) commandStop(in messages.Inbound, _ string) (string, error) {
 
 func (s *state) commandStatus(messages.Inbound, string) (string, error) {
 	model := "none that may see this level"
-	if chain := gate.Models(s.world.Config.Models, s.record.Label.Level, s.model()); len(chain) > 0 {
-		model = chain[0].String()
+	if first, permitted := gate.FirstModel(s.world.Config.Models, s.record.Label.Level, s.model()); permitted {
+		model = first.String()
 	}
 	return fmt.Sprintf("- Session: %s\n- Model: %s\n- Label: %s\n- Clearance: %s\n- Entries: %d\n- Messages in hand: %d",
 		s.record.ID, model, s.record.Label, s.subject().Clearance, s.record.Len(), len(s.queue)-1), nil

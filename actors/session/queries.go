@@ -37,11 +37,8 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 		return messages.Greeting{}, err
 	}
 	agent, _, _ := strings.Cut(string(id), ":")
-	greeting := messages.Greeting{Model: cfg.Agents.ByID[agent].Model, Label: record.Label.Join(messages.Label{Level: messages.Public})}
-	greeting.Entries = record.Len()
-	if chain := gate.Models(cfg.Models, greeting.Label.Level, greeting.Model); len(chain) > 0 {
-		greeting.Model = chain[0]
-	}
+	greeting := messages.Greeting{Entries: record.Len(), Label: record.Label.Join(messages.Label{Level: messages.Public})}
+	greeting.Model, _ = gate.FirstModel(cfg.Models, greeting.Label.Level, cfg.Agents.ByID[agent].Model)
 	err = messages.Inbox.Scan(d.store, messages.Range{Prefix: string(id) + "/"}, func(_ string, in messages.Inbound) bool {
 		greeting.Busy = in.Session == id && in.From == ""
 		return !greeting.Busy
@@ -55,9 +52,7 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 		greeting.Held, err = messages.Outbox.List(d.store, outbox)
 	}
 	for i, held := range greeting.Held {
-		var decided messages.Decided
-		greeting.Held[i], decided = gate.Send(cfg, held)
-		d.tree.Publish(decided)
+		greeting.Held[i], _ = gate.Send(cfg, held, d.tree.Publish)
 	}
 	return greeting, err
 }

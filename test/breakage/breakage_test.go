@@ -40,7 +40,7 @@ var breakages = []breakage{
 	{"an errand starts with its creator's label", "messages/errand.go", `s.Raise(c.Label, "started by "+string(c.Session), now)`, ""},
 	{"no write-down", "actors/gate/gate.go", "s.Label.Level.FlowsTo(exit.Level)", "true"},
 	{"no write-down of what a call itself reads", "actors/gate/gate.go", "access.Reads.Level > s.Label.Level", "false"},
-	{"the outbox checks again", "actors/gate/standing.go", "if !decision.Allowed() {", "if false {"},
+	{"the outbox checks again", "actors/gate/outgoing.go", "if !decision.Allowed() {", "if false {"},
 	{"a running call is judged", "actors/session/work.go", "if !decision.Allowed() {", "if false {"},
 	{"an untrusted session asks", "actors/gate/act.go", "label.Untrusted || access.Reads.Untrusted", "access.Reads.Untrusted"},
 	{"an untrusted input asks", "actors/gate/act.go", "label.Untrusted || access.Reads.Untrusted", "label.Untrusted"},
