@@ -25,6 +25,11 @@ type Audience struct {
 // InTerminal is the audience of the owner's conversation with this name.
 func InTerminal(name string) Audience { return Audience{Channel: Terminal, Chat: name} }
 
+// DirectChat is the audience of a private chat with an authenticated person.
+func DirectChat(channel, person string) Audience {
+	return Audience{Channel: channel, Chat: person, Person: person}
+}
+
 // Conversation names the session in which an agent talks to this audience.
 func (a Audience) Conversation(agent string) SessionID {
 	parts := []string{agent, a.Channel, url.QueryEscape(a.Chat)}

@@ -91,9 +91,14 @@ type Outgoing struct {
 	File     *File  `json:"file,omitzero"`
 }
 
+// NewOutgoing makes a message that answers no other, in an agent's conversation with an audience.
+func NewOutgoing(to Audience, agent string, label Label, text string, now time.Time) Outgoing {
+	return Outgoing{Seq: NextSeq(now), Session: to.Conversation(agent), To: to, Text: text, Label: label}
+}
+
 // Notice is a message in fixed words, which any audience may see.
 func Notice(to Audience, agent, text string, now time.Time) Outgoing {
-	return Outgoing{Seq: NextSeq(now), Session: to.Conversation(agent), To: to, Text: text, Label: Label{Level: Public}}
+	return NewOutgoing(to, agent, Label{Level: Public}, text, now)
 }
 
 // Progress is how much of an outgoing message a platform has.

@@ -34,7 +34,7 @@ func (p port) SetBookmark(name, value string) {
 
 func (p port) History(person string, limit int) ([]messages.Entry, error) {
 	cfg := p.a.config()
-	audience := messages.Audience{Channel: p.a.name, Chat: person, Person: person}
+	audience := messages.DirectChat(p.a.name, person)
 	id := audience.Conversation(cfg.Channels[p.a.name].Agent)
 	record, found, err := messages.Sessions.Get(p.a.store, string(id))
 	if !found || !gate.Read(gate.Of(cfg, &record), record.Label.Level).Allowed() {

@@ -79,6 +79,6 @@ func (h *Hub) Pair(ctx context.Context, approval messages.PairingApproval, enact
 	if err := enact(change); err != nil {
 		return person, err
 	}
-	to := messages.Audience{Channel: channel.Name, Chat: pairing.Person, Person: pairing.Person}
+	to := messages.DirectChat(channel.Name, pairing.Person)
 	return person, h.Post(ctx, messages.Notice(to, channel.Agent, "You are paired. Go ahead.", time.Now()), messages.Pairings.Delete(channel.Name+"/"+pairing.Person))
 }

@@ -130,9 +130,8 @@ func (a *channelActor) undelivered(chat string, said messages.Quote, failure *me
 	if said.Text != "" {
 		text += " It said:\n\n" + said.Text
 	}
-	notice := messages.Notice(messages.InTerminal(messages.DefaultName), a.config().Agents.Default, text, time.Now())
-	notice.Label = cmp.Or(said.Label, notice.Label)
-	return notice
+	label := cmp.Or(said.Label, messages.Label{Level: messages.Public})
+	return messages.NewOutgoing(messages.InTerminal(messages.DefaultName), a.config().Agents.Default, label, text, time.Now())
 }
 
 func (p port) Bounced(ctx context.Context, chat, id string, failure *messages.ChannelError) error {

@@ -35,5 +35,5 @@ func OwnersChat(cfg *config.Config, level messages.Level) messages.Audience {
 	if best.Name == "" {
 		return messages.InTerminal(messages.DefaultName)
 	}
-	return messages.Audience{Channel: best.Name, Chat: best.Owner, Person: best.Owner}
+	return messages.DirectChat(best.Name, best.Owner)
 }

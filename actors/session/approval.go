@@ -77,13 +77,12 @@ func (in foreseen) apply(s *state) {
 
 // forOwner addresses words from this session to the owner, and to nobody else.
 func (s *state) forOwner(label messages.Label, text string) messages.Outgoing {
-	out := messages.Outgoing{Seq: messages.NextSeq(s.now), To: s.record.Audience, Route: s.queue[0].Route, Text: text, Label: label}
-	agent := s.record.Agent
-	if cfg := s.world.Config; s.record.Role != messages.Owner || out.To.Group {
-		out.To, out.Route = gate.OwnersChat(cfg, out.Label.Level), ""
-		agent = cmp.Or(cfg.Channels[out.To.Channel].Agent, cfg.Agents.Default)
+	if cfg := s.world.Config; s.record.Role != messages.Owner || s.record.Audience.Group {
+		to := gate.OwnersChat(cfg, label.Level)
+		return messages.NewOutgoing(to, cmp.Or(cfg.Channels[to.Channel].Agent, cfg.Agents.Default), label, text, s.now)
 	}
-	out.Session = out.To.Conversation(agent)
+	out := messages.NewOutgoing(s.record.Audience, s.record.Agent, label, text, s.now)
+	out.Route = s.queue[0].Route
 	return out
 }
 

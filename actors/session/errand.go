@@ -42,9 +42,8 @@ func (s *state) report(in *messages.Inbound, end ending) {
 	case end.outcome == messages.Failed:
 		text = fmt.Sprintf("The background run %s failed: %s", s.record.ID, text)
 	}
-	out := messages.Notice(s.record.Audience, s.agentOf(s.record.Audience), text, s.now)
-	out.Label = s.record.Label
-	s.post(out)
+	to := s.record.Audience
+	s.post(messages.NewOutgoing(to, cmp.Or(s.world.Config.Channels[to.Channel].Agent, s.record.Agent), s.record.Label, text, s.now))
 }
 
 // tellOfRefusal lets the owner know, once a turn, what was stopped while nobody watched.
@@ -55,10 +54,6 @@ func (s *state) tellOfRefusal(result *messages.Entry) {
 	}
 }
 
-// agentOf is the agent in whose conversation an audience sees this session's messages.
-func (s *state) agentOf(to messages.Audience) string {
-	return cmp.Or(s.world.Config.Channels[to.Channel].Agent, s.record.Agent)
-}
 
 // beginFromSession takes a message that another session, or a team, has sent.
 // It is never a command, and the session takes on its label as it reads it.

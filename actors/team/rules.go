@@ -67,9 +67,7 @@ func (s *step) tellLeader(news string, label messages.Label, detail string) {
 func (s *step) tellCreator(label messages.Label, text string, verbatim bool) {
 	label = label.Join(s.Label)
 	if s.Creator == "" {
-		out := messages.Notice(s.Audience, s.Agent, text, s.now)
-		out.Label = label
-		s.batch.Post(out)
+		s.batch.Post(messages.NewOutgoing(s.Audience, s.Agent, label, text, s.now))
 		return
 	}
 	s.batch.Inbound = append(s.batch.Inbound, messages.Inbound{Session: s.Creator, From: s.voice(), Hops: s.Hops, Label: label, Text: text, Verbatim: verbatim})

@@ -35,7 +35,7 @@ var retryAfter = [...]time.Duration{time.Minute, 5 * time.Minute, 30 * time.Minu
 func reportsTo(cfg *config.Config, job *messages.Job) (to messages.Audience, agent string) {
 	switch channel := cfg.Channels[job.Channel]; {
 	case channel.Owner != "":
-		to = messages.Audience{Channel: channel.Name, Chat: channel.Owner, Person: channel.Owner}
+		to = messages.DirectChat(channel.Name, channel.Owner)
 	case job.Channel != "":
 		to = messages.InTerminal(messages.DefaultName)
 	default:
@@ -152,7 +152,5 @@ func (a *triggerActor) record(batch *messages.Batch, run messages.Run) {
 }
 
 func (a *triggerActor) tell(batch *messages.Batch, to messages.Audience, run *messages.Run, text string) {
-	out := messages.Notice(to, cmp.Or(a.config().Channels[to.Channel].Agent, run.Agent), text, time.Now())
-	out.Label = run.Label
-	batch.Post(out)
+	batch.Post(messages.NewOutgoing(to, cmp.Or(a.config().Channels[to.Channel].Agent, run.Agent), run.Label, text, time.Now()))
 }
