@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"triggerfish/actors/gate"
+	"triggerfish/actors/supervise"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -96,11 +97,7 @@ func (in intake) start(ctx context.Context) (wait func() error) {
 	}
 	stored := in.a.sessions.Submit(message, in.markSeen())
 	return func() error {
-		select {
-		case err = <-stored:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		err := supervise.Outcome(ctx, stored)
 		if refusal, ok := errors.AsType[messages.Refusal](err); ok {
 			return in.turnAway(ctx, "I could not take that, because "+string(refusal)+".")()
 		}
@@ -124,12 +121,7 @@ func (in intake) watchOwner() {
 func (in intake) screen(ctx context.Context) (verdict, error) {
 	result := make(chan verdict, 1)
 	in.a.Inside(func() { result <- in.a.doorman.screen(in.channel, in.Arrival) })
-	select {
-	case v := <-result:
-		return v, nil
-	case <-ctx.Done():
-		return ignore, ctx.Err()
-	}
+	return supervise.Await(ctx, result)
 }
 
 func (in intake) seenKey() string { return in.a.name + "/" + in.ID }

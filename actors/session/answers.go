@@ -27,10 +27,15 @@ func (d *Directory) Answer(_ context.Context, answer messages.Answer) (messages.
 	if !found {
 		return messages.None{}, cmp.Or[error](err, errNoApproval)
 	}
-	if err = <-d.Land(context.Background(), answering(&approval, answer.Approved)); errors.Is(err, messages.ErrDuplicate) {
-		err = errNoApproval
+	return messages.None{}, d.landAnswer(answering(&approval, answer.Approved))
+}
+
+func (d *Directory) landAnswer(batch messages.Batch) error {
+	err := <-d.Land(context.Background(), batch)
+	if errors.Is(err, messages.ErrDuplicate) {
+		return errNoApproval
 	}
-	return messages.None{}, err
+	return err
 }
 
 func answering(approval *messages.Approval, approved bool) messages.Batch {
@@ -62,10 +67,7 @@ func (d *Directory) answerInChat(in *messages.Inbound, also []messages.Write) er
 	}
 	batch := answering(&waiting[0], cmd.Name == "approve")
 	batch.Inbound, batch.Writes = slices.Insert(batch.Inbound, 0, *in), append(batch.Writes, also...)
-	if err = <-d.Land(context.Background(), batch); errors.Is(err, messages.ErrDuplicate) {
-		return errNoApproval
-	}
-	return err
+	return d.landAnswer(batch)
 }
 
 // shown reports whether the owner can have read a prompt.

@@ -23,8 +23,8 @@ type Directory struct {
 	pid   *actor.PID
 
 	inMemory, inHand atomic.Int64
-	awaited          sync.Map // of sub-agents: session id to the channel that wakes its creator
-	deleting         sync.Mutex
+	awaited          sync.Map   // of sub-agents: session id to the channel that wakes its creator
+	deleting         sync.Mutex // among the callers of Delete and Expire; no actor takes it
 	storeDown        atomic.Bool
 }
 
@@ -40,35 +40,44 @@ func (d *Directory) Start() {
 
 // Deliver puts a message in a session's inbox, and returns when it is on disk.
 func (d *Directory) Deliver(ctx context.Context, in messages.Inbound, also ...messages.Write) error {
-	select {
-	case err := <-d.Submit(in, also...):
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return supervise.Outcome(ctx, d.Submit(in, also...))
 }
 
 // Submit queues a message, with writes that must land with it. The result is
 // nil once they are on disk.
 func (d *Directory) Submit(in messages.Inbound, also ...messages.Write) <-chan error {
-	var err error
 	switch size := in.Size(); {
 	case size > messages.MaxMessageBytes:
-		err = messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes))
+		return settled(messages.Refusal(fmt.Sprintf("the message has %d bytes of text and the limit is %d: send less at a time", size, messages.MaxMessageBytes)))
 	case strings.TrimSpace(in.Text) == "" && in.Quoted == "" && len(in.Media) == 0:
-		err = messages.Refusal("the message is empty: write something")
-	case isAnswer(&in):
-		err = d.answerInChat(&in, also)
-		if !errors.As(err, &in.Refused) {
-			break
+		return settled(messages.Refusal("the message is empty: write something"))
+	case isAnswer(&in): // a refused one goes on, so that its session tells the owner why
+		if err := d.answerInChat(&in, also); !errors.As(err, &in.Refused) {
+			return settled(err)
 		}
-		fallthrough // to tell the owner why it had no effect
-	default:
-		return d.send(deliver{ctx: context.Background(), batch: messages.Batch{Inbound: []messages.Inbound{in}, Writes: also}, bounded: true})
 	}
+	return d.send(deliver{ctx: context.Background(), batch: messages.Batch{Inbound: []messages.Inbound{in}, Writes: also}, bounded: true})
+}
+
+func settled(err error) <-chan error {
 	result := make(chan error, 1)
 	result <- err
 	return result
+}
+
+// Send puts the owner's words in any session's inbox.
+func (d *Directory) Send(ctx context.Context, message messages.SessionMessage, open func(messages.SessionID) error) error {
+	record, err := d.find(d.world().Config.Agents.Default, message.Session)
+	switch {
+	case err != nil:
+		return err
+	case isPast(record.ID) || record.Errand.Dismissed:
+		return fmt.Errorf("%s has ended, and takes no more messages", record.ID)
+	}
+	if err := open(record.ID); err != nil {
+		return err
+	}
+	return d.Deliver(ctx, messages.Inbound{Session: record.ID, From: messages.TheOwner, Label: messages.Label{Level: messages.Public}, Text: message.Content})
 }
 
 // Land commits a batch of the daemon's own, which no queue's bound turns away.
@@ -94,13 +103,8 @@ func (d *Directory) Load() (sessions, inHand int) {
 func (d *Directory) Stop(ctx context.Context) {
 	drained := make(chan struct{})
 	d.tree.Root.Send(d.pid, drain{drained})
-	select {
-	case <-drained:
-	case <-ctx.Done():
-	}
-	stopped := actor.NewFuture(d.tree.ActorSystem, time.Second)
-	d.tree.Root.RequestWithCustomSender(d.pid, halt{}, stopped.PID())
-	_ = stopped.Wait() // the process is ending either way
+	_, _ = supervise.Await(ctx, drained)
+	_ = d.tree.Root.RequestFuture(d.pid, halt{}, time.Second).Wait() // the process is ending either way
 }
 
 func (d *Directory) storeFailed(err error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"triggerfish/actors/supervise"
 	"triggerfish/messages"
 )
 
@@ -34,11 +35,9 @@ func (s *supervisor) count(msg census) {
 func (d *Directory) Nodes(ctx context.Context) ([]messages.Node, error) {
 	result := make(chan []headcount, 1)
 	d.tree.Root.Send(d.pid, census{result})
-	var heads []headcount
-	select {
-	case heads = <-result:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	heads, err := supervise.Await(ctx, result)
+	if err != nil {
+		return nil, err
 	}
 	slices.SortFunc(heads, func(a, b headcount) int { return cmp.Or(b.inHand-a.inHand, cmp.Compare(b.idle, a.idle)) })
 	nodes := []messages.Node{{ID: "sessions", Name: "sessions", More: max(len(heads)-maxPictured, 0)}}

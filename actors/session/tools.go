@@ -131,18 +131,3 @@ func (d *Directory) planHistory(_ context.Context, caller messages.Caller, args 
 		return messages.Result{Text: transcribe(entries, maxResultBytes/2)}, err
 	}}, nil
 }
-
-// Send puts the owner's words in any session's inbox.
-func (d *Directory) Send(ctx context.Context, message messages.SessionMessage, open func(messages.SessionID) error) error {
-	record, err := d.find(d.world().Config.Agents.Default, message.Session)
-	switch {
-	case err != nil:
-		return err
-	case isPast(record.ID) || record.Errand.Dismissed:
-		return fmt.Errorf("%s has ended, and takes no more messages", record.ID)
-	}
-	if err := open(record.ID); err != nil {
-		return err
-	}
-	return d.Deliver(ctx, messages.Inbound{Session: record.ID, From: messages.TheOwner, Label: messages.Label{Level: messages.Public}, Text: message.Content})
-}
