@@ -10,8 +10,8 @@ import (
 const (
 	// replyTokens are set aside for a reply, and again whenever it outgrows them.
 	replyTokens = 1024
-	// bytesPerToken errs towards more tokens than a provider would count.
-	bytesPerToken = 3
+	// BytesPerToken errs towards more tokens than a provider would count.
+	BytesPerToken = 3
 )
 
 // Ledger keeps the budgets. Its refusal is a [*messages.BudgetError].
@@ -38,7 +38,7 @@ func (r *Router) openTab(call *Call) (*tab, error) {
 	return t, t.reserve(t.input + replyTokens)
 }
 
-func tokens(bytes int) int64 { return int64(bytes+bytesPerToken-1) / bytesPerToken }
+func tokens(bytes int) int64 { return int64(bytes+BytesPerToken-1) / BytesPerToken }
 
 func (t *tab) reserve(more int64) error {
 	err := t.ledger.Reserve(t.call.Accounts, more)

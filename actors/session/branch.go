@@ -1,10 +1,12 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"triggerfish/actors/supervise"
 	"triggerfish/messages"
 )
 
@@ -16,6 +18,14 @@ type (
 	recall   struct{ record messages.Session }
 	recalled struct{ history []messages.Entry }
 )
+
+func (e recall) carryOut(a *sessionActor) {
+	a.start(func(context.Context) input {
+		history, err := readHistory(a.store, &e.record)
+		supervise.Must(err)
+		return recalled{history}
+	})
+}
 
 func (in recalled) apply(s *state) { s.history, s.working, s.forgotten = in.history, false, false }
 

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,25 +11,38 @@ import (
 	"triggerfish/messages"
 )
 
-// command is a slash command. Plain code answers it, and no model sees it.
-type command = messages.SlashCommand
-
-// handlers answer messages.SlashCommands, by name.
-var handlers map[string]func(s *state, in messages.Inbound, arg string) (reply string, err error)
-
-func init() { // a handler may end a turn, which leads back here
-	handlers = map[string]func(*state, messages.Inbound, string) (string, error){
-		"new": (*state).commandNew, "aside": (*state).commandAside, "rewind": (*state).commandRewind,
-		"compact": (*state).commandCompact, "why": (*state).commandWhy, "classify": (*state).commandClassify,
-		"approve": (*state).commandAnswer, "deny": (*state).commandAnswer, "stop": (*state).commandStop,
-		"status": (*state).commandStatus, "help": (*state).commandHelp,
+// handler answers one of messages.SlashCommands, in plain code that no model
+// sees. It is nil for any other name.
+func (s *state) handler(name string) func(in messages.Inbound, arg string) (reply string, err error) {
+	switch name {
+	case "new":
+		return s.commandNew
+	case "aside":
+		return s.commandAside
+	case "rewind":
+		return s.commandRewind
+	case "compact":
+		return s.commandCompact
+	case "why":
+		return s.commandWhy
+	case "classify":
+		return s.commandClassify
+	case "approve", "deny":
+		return s.commandAnswer
+	case "stop":
+		return s.commandStop
+	case "status":
+		return s.commandStatus
+	case "help":
+		return s.commandHelp
 	}
+	return nil
 }
 
 // parseCommand takes a slash and a word of letters as a command, known or not,
 // so that a mistyped /classify never passes for a message. A path such as
 // /etc/hosts or /notes.txt is no command.
-func parseCommand(in *messages.Inbound) (cmd command, arg string, isCommand bool) {
+func parseCommand(in *messages.Inbound) (cmd messages.SlashCommand, arg string, isCommand bool) {
 	name, found := strings.CutPrefix(strings.TrimSpace(in.Text), "/")
 	if !found || in.From != "" {
 		return cmd, "", false
@@ -45,10 +57,10 @@ func parseCommand(in *messages.Inbound) (cmd command, arg string, isCommand bool
 	if name = strings.ToLower(name); name == "clear" {
 		name = "new"
 	}
-	if i := slices.IndexFunc(messages.SlashCommands, func(c command) bool { return c.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(messages.SlashCommands, func(c messages.SlashCommand) bool { return c.Name == name }); i >= 0 {
 		return messages.SlashCommands[i], arg, true
 	}
-	return command{Name: name, Urgent: true}, arg, true
+	return messages.SlashCommand{Name: name, Urgent: true}, arg, true
 }
 
 func skipsQueue(in messages.Inbound) bool {
@@ -70,15 +82,15 @@ func (s *state) obey(i int) {
 	cmd, arg, _ := parseCommand(&in)
 	var reply string
 	var err error
-	switch {
-	case handlers[cmd.Name] == nil:
+	switch handle := s.handler(cmd.Name); {
+	case handle == nil:
 		err = fmt.Errorf("there is no command /%s: /help lists them. To send it as a message, put a word before it", cmd.Name)
 	case cmd.OwnerOnly && !in.FromOwner:
 		err = fmt.Errorf("only the owner may use /%s", cmd.Name)
 	case cmd.Usage == "" && arg != "" && !cmd.Urgent:
 		err = fmt.Errorf("/%s takes no words after it: send them as a message of their own", cmd.Name)
 	default:
-		reply, err = handlers[cmd.Name](s, in, arg)
+		reply, err = handle(in, arg)
 	}
 	i = slices.IndexFunc(s.queue, func(queued messages.Inbound) bool { return queued.Seq == in.Seq })
 	switch {
@@ -160,9 +172,4 @@ func (s *state) commandHelp(in messages.Inbound, _ string) (string, error) {
 		}
 	}
 	return strings.Join(lines, "\n"), nil
-}
-
-// model is the session's own model, which its label may overrule.
-func (s *state) model() messages.ModelRef {
-	return cmp.Or(s.record.Errand.Model, s.world.Config.Agents.ByID[s.record.Agent].Model)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"triggerfish/actors/router"
 	"triggerfish/messages"
 )
 
@@ -49,7 +50,7 @@ func entryTokens(entry *messages.Entry) int {
 	for _, call := range entry.Calls {
 		size += len(call.Args) + 60
 	}
-	return size/bytesPerToken + mediaTokens*len(entry.Media)
+	return size/router.BytesPerToken + mediaTokens*len(entry.Media)
 }
 
 func tokensIn(entries []messages.Entry) (tokens int) {
@@ -92,7 +93,7 @@ func (s *state) compact(cut, roomTokens int) bool {
 	if cut <= s.summaries() {
 		return false
 	}
-	s.work(summarise{slices.Clip(s.shownHistory()[:cut]), roomTokens * bytesPerToken})
+	s.work(summarise{slices.Clip(s.shownHistory()[:cut]), roomTokens * router.BytesPerToken})
 	return true
 }
 

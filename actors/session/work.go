@@ -1,10 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,89 +10,16 @@ import (
 
 	"triggerfish/actors/gate"
 	"triggerfish/actors/router"
-	"triggerfish/actors/supervise"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
 
+// This file carries out the effects that plan and run a tool call.
+
 const (
 	maxResultBytes = 64 << 10
 	minResultBytes = 2 << 10
-	// bytesPerToken is a cautious guess, for when no provider has counted yet.
-	bytesPerToken = 3
 )
-
-// modelCall is what every call of a model by this session has in common.
-func (s *state) modelCall(history []messages.Entry) router.Call {
-	return router.Call{
-		About: s.about(), Agent: s.record.Agent, Role: s.record.Role, Label: s.record.Label, Accounts: s.accounts(), Estimate: int64(tokensIn(history)),
-		Request: messages.ModelRequest{Model: s.model(), History: slices.Clip(history)},
-	}
-}
-
-// accounts are the budgets that the session draws on.
-func (s *state) accounts() []messages.Account {
-	cfg := s.world.Config
-	accounts := []messages.Account{
-		{Name: "all", Limit: cfg.Budget.Daily, Daily: true, Setting: "budget.daily_tokens"},
-		{Name: "agent/" + s.record.Agent, Limit: cfg.Agents.ByID[s.record.Agent].DailyTokens, Daily: true, Setting: "the agent's budget.daily_tokens"},
-	}
-	errand := s.record.Errand
-	if errand.Account.Name != "" {
-		if !errand.Account.Daily { // so that a team can go on once its limit is raised
-			errand.Account.Limit = cfg.Budget.Team
-		}
-		accounts = append(accounts, errand.Account)
-	}
-	if errand.Kind != "" && (errand.Account.Name == "" || errand.Account.Daily) { // a team has only its own
-		accounts = append(accounts, messages.Account{Name: "background", Limit: cfg.Budget.Background, Daily: true, Setting: "budget.background_daily_tokens"})
-	}
-	if s.record.Role == messages.Stranger {
-		accounts = append(accounts, messages.Account{Name: "strangers", Limit: cfg.Budget.Strangers, Daily: true, Setting: "budget.stranger_daily_tokens"})
-	}
-	return accounts
-}
-
-func (callModel) carryOut(a *sessionActor) {
-	world, caller, call := a.state.world, a.state.caller(), a.state.modelCall(a.state.shownHistory())
-	record := a.state.record
-	record.Spans = slices.Clone(record.Spans)
-	a.start(func(ctx context.Context) input {
-		system, err := world.systemPrompt(caller)
-		skills, skillsErr := summarisedSkills(a.store, &record)
-		if err := cmp.Or(err, skillsErr); err != nil {
-			return replied{err: err}
-		}
-		for _, tool := range world.offered(caller) {
-			call.Request.Tools = append(call.Request.Tools, tool.Spec)
-		}
-		call.Request.System = system + world.skillsPrompt(call.Request.Tools) + skills
-		reply, err := world.Models.Complete(ctx, call)
-		return replied{reply, err}
-	})
-}
-
-func (e summarise) carryOut(a *sessionActor) {
-	world, call := a.state.world, a.state.modelCall(nil)
-	a.start(func(ctx context.Context) input {
-		call.Request.System, call.Quiet = summaryGuide, true
-		call.Request.History = []messages.Entry{{Speaker: messages.FromUser, Text: transcribe(e.entries, e.room)}}
-		call.Estimate = int64(tokensIn(call.Request.History))
-		reply, err := world.Models.Complete(ctx, call)
-		if err == nil && (strings.TrimSpace(reply.Text) == "" || reply.Truncated) {
-			err = errors.New("the model gave no whole summary")
-		}
-		return summarised{len(e.entries), reply.Text, err}
-	})
-}
-
-func (e recall) carryOut(a *sessionActor) {
-	a.start(func(context.Context) input {
-		history, err := readHistory(a.store, &e.record)
-		supervise.Must(err)
-		return recalled{history}
-	})
-}
 
 func (e planCall) carryOut(a *sessionActor) {
 	world, caller, subject := a.state.world, a.state.caller(), a.state.subject()
@@ -157,7 +82,7 @@ func (e runCall) carryOut(a *sessionActor) {
 		}
 		caller.Label = caller.Label.Join(result.Label)
 		// The results of one batch may fill half of the window between them.
-		share := world.Models.Window(caller.Label.Level, model) * bytesPerToken / 2 / e.batch
+		share := world.Models.Window(caller.Label.Level, model) * router.BytesPerToken / 2 / e.batch
 		result.Text = world.fit(ctx, caller, result.Text, min(max(share, minResultBytes), maxResultBytes))
 		return ran{result, err}
 	})

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -138,4 +139,24 @@ func (t *Teams) order(ctx context.Context, id string, order order) error {
 		return cmp.Or(err, errEnded(&record))
 	}
 	return supervise.Request(ctx, t.tree, pid, order)
+}
+
+func (t *Teams) addressee(id, role string) (messages.Team, messages.SessionID, error) {
+	record, err := t.find(id)
+	if err != nil {
+		return record, "", err
+	}
+	session := messages.MemberID(id, strings.ToLower(cmp.Or(role, record.Members[0].Role)))
+	if memberOf(&record, session) == nil {
+		err = fmt.Errorf("the team has no member %q: its status lists them", role)
+	}
+	return record, session, err
+}
+
+// wake makes a member ready for its creator's message, resuming its team if that is paused.
+func (t *Teams) wake(ctx context.Context, member messages.SessionID) error {
+	if record, err := t.find(member.Team()); err == nil && record.State == messages.TeamPaused {
+		_ = t.order(ctx, record.ID, resume) // Open says what came of it
+	}
+	return t.Open(member)
 }
