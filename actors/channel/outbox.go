@@ -148,12 +148,13 @@ func untilTokens(limiter *rate.Limiter, need float64) time.Duration {
 }
 
 // fold joins the short messages that wait for a chat's pace, so that a backlog
-// clears in one send instead of one a second.
+// clears in one send instead of one a second. Levels stay apart, since the gate
+// passes or withholds a message whole.
 func (a *channelActor) fold(l *lane) {
 	for len(l.queue) > 1 && a.traits.Fits != nil && l.pace.Tokens() < 1 {
 		first, second := l.queue[0], l.queue[1]
 		text := first.Text + separator + second.Text
-		if !first.foldable() || !second.foldable() || first.To != second.To || !a.traits.Fits(text) {
+		if !first.foldable() || !second.foldable() || first.To != second.To || first.Label.Level != second.Label.Level || !a.traits.Fits(text) {
 			return
 		}
 		first.Text, first.Label = text, first.Label.Join(second.Label)

@@ -120,6 +120,19 @@ func TestAChatsBacklogIsFoldedAtItsPace(t *testing.T) {
 	})
 }
 
+func TestAMessageIsNotWithheldForTheOneThatWaitsBesideIt(t *testing.T) {
+	onBench(t, works, func(b *bench) {
+		for _, text := range []string{"a", "b", "harmless"} {
+			b.post("owner", text, messages.Public)
+		}
+		b.post("owner", "CANARY", messages.Internal)
+		b.configure(messages.Public)
+		if sent := strings.Join(b.settle(), " "); strings.Contains(sent, "CANARY") || !strings.Contains(sent, "harmless") {
+			b.t.Fatalf("sent %q", sent)
+		}
+	})
+}
+
 func TestACrowdNeverDelaysTheOwner(t *testing.T) {
 	onBench(t, works, func(b *bench) {
 		for i := range 50 {
