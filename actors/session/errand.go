@@ -54,7 +54,6 @@ func (s *state) tellOfRefusal(result *messages.Entry) {
 	}
 }
 
-
 // beginFromSession takes a message that another session, or a team, has sent.
 // It is never a command, and the session takes on its label as it reads it.
 func (s *state) beginFromSession(in *messages.Inbound) {

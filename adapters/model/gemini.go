@@ -51,19 +51,16 @@ func (g *gemini) exchange(ctx context.Context, req *messages.ModelRequest, reply
 	if g.broken != nil {
 		return g.broken
 	}
-	settings := new(genai.GenerateContentConfig)
+	settings := &genai.GenerateContentConfig{HTTPOptions: &genai.HTTPOptions{ExtrasRequestProvider: g.bulkOf(req)}}
 	if !isBlank(req.System) {
 		settings.SystemInstruction = genai.NewContentFromText(req.System, genai.RoleUser)
-	}
-	if len(req.Tools) > 0 {
-		settings.Tools = []*genai.Tool{{FunctionDeclarations: g.tools.get(req.Tools)}}
 	}
 	// Thinking is silent unless its summaries are asked for, and silence would count as a stall.
 	if thinks(req.Model.Model) {
 		settings.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true}
 	}
 	stream := geminiStream{draft: reply, state: geminiState{Calls: map[int][]byte{}}}
-	for chunk, err := range g.client.Models.GenerateContentStream(ctx, req.Model.Model, geminiContents(req), settings) {
+	for chunk, err := range g.client.Models.GenerateContentStream(ctx, req.Model.Model, nil, settings) {
 		if refusal, ok := errors.AsType[genai.APIError](err); ok {
 			return g.vendor.failure(0, gjson.ParseBytes(encode(refusal)))
 		}
@@ -78,6 +75,18 @@ func (g *gemini) exchange(ctx context.Context, req *messages.ModelRequest, reply
 		reply.reasoning = encode(stream.state)
 	}
 	return nil
+}
+
+// bulkOf adds the history and the tools to a body as it is about to be encoded.
+// Given as arguments, they would be encoded, decoded and copied first.
+func (g *gemini) bulkOf(req *messages.ModelRequest) genai.ExtrasRequestProvider {
+	return func(body map[string]any) map[string]any {
+		body["contents"] = geminiContents(req)
+		if len(req.Tools) > 0 {
+			body["tools"] = []*genai.Tool{{FunctionDeclarations: g.tools.get(req.Tools)}}
+		}
+		return body
+	}
 }
 
 // thinks reports whether a model is known to take a thinking configuration, which others refuse.

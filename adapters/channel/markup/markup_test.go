@@ -81,3 +81,11 @@ func FuzzMarkup(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkTelegram(b *testing.B) {
+	reply := strings.Repeat("The **tide** turns at _noon_, says [the table](https://reef.test/), and `x < 2` by dusk.\n\n- mussels & limpets\n- wrack\n\n", 32)
+	b.SetBytes(int64(len(reply)))
+	for b.Loop() {
+		Telegram(reply)
+	}
+}

@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"html"
 	"net/url"
@@ -38,7 +39,8 @@ func (d dialect) render(markdown string) string {
 	return d.escape(strings.TrimSpace(markdown)) // platforms refuse an empty message
 }
 
-func (w walk) each(parent ast.Node) (rendered []string) {
+func (w walk) each(parent ast.Node) []string {
+	rendered := make([]string, 0, parent.ChildCount())
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		if n.Type() == ast.TypeInline {
 			rendered = append(rendered, w.inline(n))
@@ -249,6 +251,9 @@ var escapeAddress = strings.NewReplacer(" ", "%20", "\n", "%0A", `"`, "%22", "<"
 
 // unescaped resolves backslashes and entities, which goldmark does only on the way to HTML.
 func unescaped(written []byte) string {
+	if !bytes.ContainsAny(written, "\\&\x00") {
+		return string(written)
+	}
 	var out strings.Builder
 	buffer := bufio.NewWriterSize(&out, len(written)+1)
 	goldhtml.DefaultWriter.Write(buffer, written)
