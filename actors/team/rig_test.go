@@ -4,9 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -49,16 +48,13 @@ type rig struct {
 	// observe, if set, sees each event inside the actor that publishes it.
 	observe func(messages.Event)
 
-	mu    sync.Mutex
-	calls []router.Call
+	calls atomic.Int64
 }
 
 func (r *rig) Window(messages.Level, messages.ModelRef) int { return 100_000 }
 
 func (r *rig) Complete(ctx context.Context, call router.Call) (messages.ModelReply, error) {
-	r.mu.Lock()
-	r.calls = append(r.calls, call)
-	r.mu.Unlock()
+	r.calls.Add(1)
 	id := string(call.Session)
 	return r.play(ctx, id[strings.LastIndex(id, ".")+1:], call.Request.History[len(call.Request.History)-1].Text)
 }
@@ -154,11 +150,4 @@ func (r *rig) told() string {
 		text += out.Label.String() + ": " + out.Text + "\n"
 	}
 	return text
-}
-
-// asked lists the model calls so far.
-func (r *rig) asked() []router.Call {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.calls)
 }

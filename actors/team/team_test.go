@@ -54,7 +54,7 @@ func TestAFailedMemberIsWorkingAgainWithinTheWindow(t *testing.T) {
 				_, err := r.Message(t.Context(), messages.TeamOrder{Team: r.id, Role: "worker", Text: "unread"})
 				r.check(err)
 				status := r.after(window, messages.TeamCompleted)
-				calls := len(r.asked())
+				calls := r.calls.Load()
 				close(unstick)
 				r.after(time.Hour, messages.TeamCompleted)
 
@@ -68,8 +68,8 @@ func TestAFailedMemberIsWorkingAgainWithinTheWindow(t *testing.T) {
 						t.Errorf("the transcript holds %q %d times", want, n)
 					}
 				}
-				if told := r.told(); len(r.asked()) != calls || strings.Count(told, "has ended") != 1 || !strings.HasPrefix(told, "CONFIDENTIAL") {
-					t.Errorf("%d late model calls; the creator was told %q", len(r.asked())-calls, told)
+				if told := r.told(); r.calls.Load() != calls || strings.Count(told, "has ended") != 1 || !strings.HasPrefix(told, "CONFIDENTIAL") {
+					t.Errorf("%d late model calls; the creator was told %q", r.calls.Load()-calls, told)
 				}
 			})
 		})
@@ -88,8 +88,8 @@ func TestAMemberOnASlowModelIsLeftAlone(t *testing.T) {
 		if worker := r.after(19*time.Minute, messages.TeamRunning).Members[1]; worker.State != messages.MemberActive {
 			t.Errorf("the worker is %+v", worker)
 		}
-		if status := r.after(2*time.Minute, messages.TeamCompleted); status.Members[1].Restarts != 0 || len(r.asked()) != 3 || !strings.Contains(status.Result, "at last") {
-			t.Errorf("after %d calls: %+v", len(r.asked()), status)
+		if status := r.after(2*time.Minute, messages.TeamCompleted); status.Members[1].Restarts != 0 || r.calls.Load() != 3 || !strings.Contains(status.Result, "at last") {
+			t.Errorf("after %d calls: %+v", r.calls.Load(), status)
 		}
 	})
 }
@@ -177,10 +177,10 @@ func TestIdleMembersAreNudgedOnceThenCompleted(t *testing.T) {
 	}, func(t *testing.T, r *rig) {
 		r.create(pair())
 		r.after(defaultIdle-time.Second, messages.TeamRunning)
-		before := len(r.asked())
+		before := r.calls.Load()
 		r.after(defaultIdle, messages.TeamRunning)
-		if status := r.after(time.Second, messages.TeamCompleted); len(r.asked()) != before+2 || status.Result != "my last words" {
-			t.Errorf("%d nudges, then %+v", len(r.asked())-before, status)
+		if status := r.after(time.Second, messages.TeamCompleted); r.calls.Load() != before+2 || status.Result != "my last words" {
+			t.Errorf("%d nudges, then %+v", r.calls.Load()-before, status)
 		}
 	})
 }
@@ -193,8 +193,8 @@ func TestMembersWhoOnlyAnswerEachOtherComeToAnEnd(t *testing.T) {
 		return use("sessions_send", map[string]string{"session_id": map[string]string{"lead": "worker", "worker": "lead"}[role], "content": "thanks"})
 	}, func(t *testing.T, r *rig) {
 		r.create(pair())
-		if r.after(lastWords, messages.TeamTimedOut); len(r.asked()) > 1000 {
-			t.Errorf("%d model calls", len(r.asked()))
+		if r.after(lastWords, messages.TeamTimedOut); r.calls.Load() > 1000 {
+			t.Errorf("%d model calls", r.calls.Load())
 		}
 	})
 }
