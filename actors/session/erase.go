@@ -10,6 +10,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"triggerfish/actors/supervise"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -108,12 +109,7 @@ func (d *Directory) eraseRecord(ctx context.Context, record messages.Session) er
 	}
 	result := make(chan error, 1)
 	d.tree.Root.Send(d.pid, erase{record, result})
-	select {
-	case err := <-result:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return supervise.Outcome(ctx, result)
 }
 
 // sessionsOf reads a conversation's sessions as of one moment, the present one first.

@@ -155,11 +155,9 @@ func (a *triggerActor) remove(then func()) {
 		if then != nil {
 			then()
 		}
-		if _, back := a.config().Scheduler.Triggers[a.name]; back && a.configured {
-			a.gone, a.state = false, messages.TriggerState{}
-			a.review()
-		} else {
-			a.live.Retire(a.name)
+		a.live.Retire(a.name)
+		if _, back := a.config().Scheduler.Triggers[a.name]; back && a.configured { // a reload found it still listed
+			a.spawn(a.name, true)
 		}
 	})
 }

@@ -121,7 +121,10 @@ func (r *rig) halt() {
 }
 
 func (r *rig) pass(d time.Duration) {
-	time.Sleep(d)
+	r.mu.Lock() // which orders all that the test has done before what the timers set off
+	passed := time.After(d)
+	r.mu.Unlock()
+	<-passed
 	synctest.Wait()
 }
 
