@@ -52,3 +52,4 @@ bench: build
 	go build -o bin/bench ./test/bench
 	$(if $(PICOCLAW),$(OFFLINE)) bin/bench -picoclaw '$(PICOCLAW)' -rows '$(value ROWS)' -runs $(RUNS)
 	$(if $(ROWS),,go test -run '^$$' -bench . -benchmem ./actors/... ./adapters/... ./config/... ./messages/... ./runtime/...)
+	$(if $(ROWS),,go test -tags sweep -run '^$$' -bench . -benchtime 5x ./test/sweep)
