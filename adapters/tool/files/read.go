@@ -63,7 +63,17 @@ func (f *Files) planRead(_ context.Context, caller messages.Caller, args readArg
 
 // decoded gives a file's text as UTF-8 without a byte order mark.
 func decoded(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	return transform.NewReader(file, unicode.BOMOverride(sparing{unicode.UTF8.NewDecoder()}))
+}
+
+// sparing copies valid UTF-8, and leaves only the rest to a decoder that goes byte by byte.
+type sparing struct{ transform.Transformer }
+
+func (s sparing) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	if len(src) <= len(dst) && utf8.Valid(src) {
+		return copy(dst, src), len(src), nil
+	}
+	return s.Transformer.Transform(dst, src, atEOF)
 }
 
 func isBinary(text []byte) bool { return bytes.IndexByte(text, 0) >= 0 }

@@ -20,6 +20,7 @@ func TestPages(t *testing.T) {
 		{"\xff\xfea\x00\r\x00\n\x00b\x00", 1, 0, "a\nb"},
 		{"a\nb\nc\n", 2, 1, "b\n\n[Lines 2 to 2. There is more: continue with offset=3.]"},
 		{"a" + strings.Repeat("é", pageBytes/2), 2, 0, "é"},
+		{"a" + strings.Repeat("é", 5000) + "\xffb", 1, 0, "a" + strings.Repeat("é", 5000) + "\ufffdb"},
 		{"", 1, 0, "[The file is empty.]"},
 		{"a\n", 5, 0, "offset 5 is past the last line, which is 1"},
 		{"a\x00", 1, 0, errBinary.Error()},
