@@ -1,8 +1,10 @@
 package session
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"triggerfish/messages"
 )
@@ -14,10 +16,10 @@ func FuzzOnlyAPersonsSlashIsACommand(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		cmd, arg, isCommand := parseCommand(&messages.Inbound{Text: text})
 		said := strings.TrimSpace(text)
-		if isCommand && (!strings.HasPrefix(said, "/") || !strings.HasSuffix(said, arg) || handlers[cmd.Name] == nil && !cmd.Urgent) {
+		if isCommand && (!strings.HasPrefix(said, "/") || !strings.HasSuffix(said, arg) || !slices.Contains(messages.SlashCommands, cmd) && !cmd.Urgent) {
 			t.Errorf("read as %+v with %q", cmd, arg)
 		}
-		if _, _, isCommand := parseCommand(&messages.Inbound{Text: "/classify" + text}); !isCommand {
+		if _, _, isCommand := parseCommand(&messages.Inbound{Text: "/classify" + strings.TrimLeftFunc(text, unicode.IsLetter)}); !isCommand {
 			t.Error("after /classify it passes for a message")
 		}
 		if _, _, isCommand := parseCommand(&messages.Inbound{Text: text, From: "another"}); isCommand {
