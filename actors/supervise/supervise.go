@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -52,7 +53,7 @@ func (t *Tree) Subscribe(observe func(messages.Event)) (cancel func()) {
 
 // Spawn starts an actor under the root, which restarts it whenever it panics.
 func (t *Tree) Spawn(kind, name string, produce func() actor.Actor) *actor.PID {
-	return t.Root.Spawn(Props(produce).Configure(actor.WithGuardian(&guardian{tree: t, kind: kind, name: name})))
+	return t.Root.SpawnPrefix(Props(produce).Configure(actor.WithGuardian(guardian{t})), kind+"/"+name)
 }
 
 // Props describes an actor whose panics reach its supervisor with their stack.
@@ -133,17 +134,16 @@ func (t *Tree) Report(who messages.ActorRestarted, reason any) {
 	t.Publish(who)
 }
 
-// guardian supervises one child of the root. It never gives up, because the
-// daemon is of no use without any of them.
-type guardian struct {
-	tree       *Tree
-	kind, name string
-}
+// guardian supervises the children of the root. It never gives up, because the
+// daemon is of no use without any of them. Proto.Actor keeps each distinct
+// guardian for ever, so all share one, and a child's id says who it is.
+type guardian struct{ tree *Tree }
 
-func (g *guardian) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor, child *actor.PID, stats *actor.RestartStatistics, reason, _ any) {
+func (g guardian) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor, child *actor.PID, stats *actor.RestartStatistics, reason, _ any) {
 	if stats.NumberOfFailures(5*time.Minute) == 0 {
 		stats.Reset()
 	}
 	stats.Fail()
-	g.tree.Restart(parent, child, messages.ActorRestarted{Kind: g.kind, Name: g.name}, reason, stats.FailureCount())
+	kind, name, _ := strings.Cut(child.Id[:strings.LastIndex(child.Id, "$")], "/")
+	g.tree.Restart(parent, child, messages.ActorRestarted{Kind: kind, Name: name}, reason, stats.FailureCount())
 }

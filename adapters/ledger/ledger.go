@@ -16,6 +16,8 @@ const (
 	day = 24 * time.Hour
 	// runLife is how long an account that is not daily outlasts its last call.
 	runLife = 30 * day
+	// idleAfter is how long such an account stays in memory. Its count is on disk long before.
+	idleAfter = time.Minute
 )
 
 // Store is where the counts are kept.
@@ -33,6 +35,7 @@ type Ledger struct {
 	mu         sync.Mutex
 	start, end time.Time // of the day in memory
 	today      string
+	swept      time.Time
 	usage      map[string]*messages.DayUsage // today's, by key
 	balances   map[string]*balance           // by account
 	alerts     map[string]*time.Timer        // by account; each ends its alert at midnight
@@ -148,6 +151,10 @@ func (l *Ledger) spentToday(account string) (tokens int64) {
 
 // turnTo brings now's local day into memory, and lets idle accounts go.
 func (l *Ledger) turnTo(now time.Time) error {
+	if now.Sub(l.swept) > idleAfter {
+		l.swept = now
+		maps.DeleteFunc(l.balances, func(_ string, b *balance) bool { return b.lasting && b.held == 0 && now.Sub(b.used) > idleAfter })
+	}
 	if !now.Before(l.start) && now.Before(l.end) {
 		return nil
 	}
@@ -166,7 +173,6 @@ func (l *Ledger) turnTo(now time.Time) error {
 	}
 	l.today, l.usage = today, usage
 	l.dropAlerts()
-	maps.DeleteFunc(l.balances, func(_ string, b *balance) bool { return b.held == 0 && now.Sub(b.used) > time.Hour })
 	for name, b := range l.balances {
 		if !b.lasting {
 			b.spent = l.spentToday(name)

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -60,8 +61,12 @@ func TestMemoryGoroutinesAndDescriptorsStayFlat(t *testing.T) {
 	for range samples {
 		time.Sleep(*soak / samples)
 		metrics := w.home.Metrics()
+		tables, _ := filepath.Glob(filepath.Join(w.home.Dir.Store(), "*.sst"))
 		for name := range series {
 			value, _ := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (.*)$`).FindStringSubmatch(metrics)[1], 64)
+			if name == "process_open_fds" { // Badger keeps each file of what is stored open
+				value -= float64(len(tables))
+			}
 			series[name] = append(series[name], value)
 		}
 	}
