@@ -2,6 +2,8 @@ package test
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -122,6 +124,20 @@ func TestWebhookBadInputSpendsNoRateAndCallsNoModel(t *testing.T) {
 		t.Errorf("Retry-After is %q", wait)
 	}
 	wantHook(t, home, "ci", signedNow("\uFEFF{}\r\n"), 200)
+}
+
+func TestWebhookSenderThatWritesBeforeItReadsHearsItsRefusal(t *testing.T) {
+	home, _, _ := hookHome(t, parrot)
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", home.Address())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	const size = 20 << 20 // more than the sockets' buffers hold
+	_, err = fmt.Fprintf(conn, "POST /webhooks/ci HTTP/1.1\r\nHost: hooks\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", size, strings.Repeat(" ", size))
+	if answer, _ := io.ReadAll(conn); err != nil || !strings.Contains(string(answer), "the body is over 1 MiB") {
+		t.Errorf("the answer is %q (%v)", answer, err)
+	}
 }
 
 func TestWebhookFromGitHub(t *testing.T) {

@@ -24,6 +24,8 @@ const (
 	// unsigned traffic can pin in memory, and never keeps a small delivery out.
 	smallBody   = 64 << 10
 	largeAtOnce = 64
+	// maxHeardOut is the most that GitHub sends.
+	maxHeardOut = 25 << 20
 )
 
 // Deliver stores a genuine delivery, and returns nil once it is on disk. It
@@ -80,6 +82,10 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(60/float64(max(cfg.Webhooks[name].PerMinute, 1))))))
 	case r.Context().Err() == nil:
 		h.log.Error("a webhook could not be stored", "source", name, "error", err)
+	}
+	// A sender that is cut off while it writes never reads the reason.
+	if r.Header.Get("Expect") == "" && r.ContentLength <= maxHeardOut {
+		_, _ = io.CopyN(io.Discard, r.Body, maxHeardOut)
 	}
 	w.WriteHeader(refused.status)
 	_ = json.NewEncoder(w).Encode(struct {
