@@ -29,12 +29,12 @@ func newAnthropic(p config.Provider) *claude {
 		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
 		option.WithMaxRetries(0), option.WithHTTPClient(transport{c.vendor}),
 	}}
-	c.post = func(ctx context.Context, body []byte) (res *http.Response, err error) {
+	c.post = func(ctx context.Context, body *payload) (res *http.Response, err error) {
 		err = client.Post(ctx, "v1/messages", nil, &res, option.WithRequestBody("application/json", body))
 		return res, err
 	}
 	c.tools.convert = func(spec *messages.ToolSpec) []byte {
-		return encode(claudeTool{spec.Name, spec.Description, portableSchema(spec.Schema)})
+		return listed(claudeTool{spec.Name, spec.Description, portableSchema(spec.Schema)})
 	}
 	return c
 }
@@ -94,7 +94,7 @@ type claudeSource struct {
 	Data []byte `json:"data"`
 }
 
-func (c *claude) encode(req *messages.ModelRequest) []byte {
+func (c *claude) encode(req *messages.ModelRequest) *payload {
 	head := claudeHead{Model: req.Model.Model, MaxTokens: claudeMaxTokens, Stream: true}
 	if !isBlank(req.System) {
 		// Tools stand before the system prompt in the cache, so this mark covers both.

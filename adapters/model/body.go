@@ -3,6 +3,10 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"slices"
 
 	"triggerfish/messages"
 )
@@ -12,13 +16,14 @@ import (
 type body struct {
 	bytes.Buffer
 	encoder *json.Encoder
+	before  net.Buffers // what precedes the buffer
 }
 
 // newBody starts an object with the fields of head, and leaves it open.
 func newBody(req *messages.ModelRequest, head any) *body {
-	const framing = 128 // bytes around each entry or tool
+	const framing = 128 // bytes around each entry
 	b := new(body)
-	b.Grow(textSize(req)*9/8 + framing*(len(req.History)+len(req.Tools)+2))
+	b.Grow(talkSize(req)*9/8 + framing*(len(req.History)+2))
 	b.encoder = json.NewEncoder(&b.Buffer)
 	b.encoder.SetEscapeHTML(false)
 	b.value(head)
@@ -39,14 +44,15 @@ func (b *body) item(value any) {
 	b.value(value)
 }
 
-func (b *body) tools(encoded [][]byte) {
-	separator := `,"tools":[`
-	for _, tool := range encoded {
-		b.WriteString(separator)
-		b.Write(tool)
-		separator = ","
-	}
-	if len(encoded) > 0 {
+// listed is a tool as it follows another in a body.
+func listed(tool any) []byte { return append([]byte{','}, encode(tool)...) }
+
+// tools adds listed tools without copying them: they are most of a short request.
+func (b *body) tools(listed [][]byte) {
+	if len(listed) > 0 {
+		b.WriteString(`,"tools":[`)
+		b.before = slices.Concat([][]byte{b.Bytes(), listed[0][len(","):]}, listed[1:])
+		b.Buffer = *bytes.NewBuffer(b.AvailableBuffer())
 		b.WriteByte(']')
 	}
 }
@@ -54,9 +60,26 @@ func (b *body) tools(encoded [][]byte) {
 // The messages come last, so that a request begins with the bytes of the one before.
 func (b *body) openMessages() { b.WriteString(`,"messages":[`) }
 
-func (b *body) finish() []byte {
+func (b *body) finish() *payload {
 	b.WriteString("]}")
-	return b.Bytes()
+	return &payload{append(b.before, b.Bytes())}
+}
+
+// payload is a finished body, in pieces.
+type payload struct{ pieces net.Buffers }
+
+func (p *payload) Read(to []byte) (int, error) { return p.pieces.Read(to) }
+
+func (*payload) Close() error { return nil }
+
+// fill gives a request what the SDKs work out only for a body in one piece:
+// its length, and a way to send it again when a connection turns out to be closed.
+func (p *payload) fill(req *http.Request) {
+	req.GetBody = func() (io.ReadCloser, error) { return &payload{slices.Clone(p.pieces)}, nil }
+	req.Body, _ = req.GetBody()
+	for _, piece := range p.pieces {
+		req.ContentLength += int64(len(piece))
+	}
 }
 
 // cacheControl marks the end of a prefix for Anthropic's models to cache.

@@ -28,12 +28,12 @@ func newOpenAI(p config.Provider) *openAI {
 		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
 		option.WithMaxRetries(0), option.WithHTTPClient(transport{o.vendor}),
 	}}
-	o.post = func(ctx context.Context, body []byte) (res *http.Response, err error) {
+	o.post = func(ctx context.Context, body *payload) (res *http.Response, err error) {
 		err = client.Post(ctx, "chat/completions", nil, &res, option.WithRequestBody("application/json", body))
 		return res, err
 	}
 	o.tools.convert = func(spec *messages.ToolSpec) []byte {
-		return encode(chatTool{Type: "function", Function: chatFunction{
+		return listed(chatTool{Type: "function", Function: chatFunction{
 			Name: spec.Name, Description: spec.Description, Parameters: portableSchema(spec.Schema),
 		}})
 	}
@@ -119,7 +119,7 @@ type chatFile struct {
 	Data string `json:"file_data"`
 }
 
-func (o *openAI) encode(req *messages.ModelRequest) []byte {
+func (o *openAI) encode(req *messages.ModelRequest) *payload {
 	head := chatHead{Model: req.Model.Model, MaxTokens: o.vendor.maxTokens, Stream: true}
 	head.StreamOptions.IncludeUsage = true
 	b := newBody(req, &head)

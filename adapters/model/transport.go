@@ -64,27 +64,21 @@ func isThisMachine(host string) bool {
 
 // poster sends a request through an SDK's client. It is a closure because a
 // client in a field makes the linker keep the whole SDK, tens of megabytes.
-type poster func(ctx context.Context, body []byte) (*http.Response, error)
+type poster func(ctx context.Context, body *payload) (*http.Response, error)
 
 // transport lies under all three SDKs. It bounds every body, and turns every
 // status but success into a typed failure, so no redirect is ever followed.
 type transport struct{ vendor vendor }
 
 // Do serves the SDKs that need no http.Client.
-func (t transport) Do(req *http.Request) (*http.Response, error) { return t.RoundTrip(req) }
+func (t transport) Do(req *http.Request) (*http.Response, error) {
+	if body, ok := req.Body.(*payload); ok {
+		body.fill(req)
+	}
+	return t.RoundTrip(req)
+}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.GetBody != nil {
-		// net/http sends headers and body in one write only if it can see that
-		// the body is in memory, which the SDKs' wrappers hide.
-		body, err := req.GetBody()
-		_ = req.Body.Close()
-		if err != nil {
-			return nil, err
-		}
-		unwrapped := *req
-		unwrapped.Body, req = body, &unwrapped
-	}
 	res, err := connections().RoundTrip(req)
 	if err != nil {
 		return nil, err

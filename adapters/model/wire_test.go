@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -109,6 +110,20 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	})
 }
 
+// Some servers take no chunked body, and HTTP/2 sends a body again when a connection is retired.
+func TestABodyStatesItsLengthAndCanBeSentAgain(t *testing.T) {
+	s := &subject{settings("openai", ""), t}
+	req := s.request(user("hi"))
+	var sent http.Request
+	newOpenAI(s.Provider).encode(&req).fill(&sent)
+	first, _ := io.ReadAll(sent.Body)
+	again, _ := sent.GetBody()
+	second, _ := io.ReadAll(again)
+	equal(t, gjson.GetBytes(first, "tools.#.function.name").Raw, `["add","broken"]`)
+	equal(t, sent.ContentLength, int64(len(first)))
+	equal(t, second, first)
+}
+
 func TestThisMachineIsNeverProxied(t *testing.T) {
 	for host, want := range map[string]bool{"LocalHost.": true, "a.localhost": true, "0.0.0.0": true, "::1": true, "localhost.example": false} {
 		equal(t, isThisMachine(host), want)
@@ -160,7 +175,9 @@ func FuzzStreams(f *testing.F) {
 		}
 		for _, reply.reasoning = range []json.RawMessage{chat.state(), messagesStream.state()} {
 			req := &messages.ModelRequest{History: answered(reply.result(messages.ModelRef{}), "")}
-			equal(t, json.Valid(new(openAI).encode(req)) && json.Valid(new(claude).encode(req)), true)
+			for _, body := range []*payload{new(openAI).encode(req), new(claude).encode(req)} {
+				equal(t, json.Valid(bytes.Join(body.pieces, nil)), true)
+			}
 		}
 	})
 }
