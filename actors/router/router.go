@@ -76,7 +76,7 @@ func (r *Router) Complete(ctx context.Context, call Call) (messages.ModelReply, 
 	level := call.Label.Level
 	chain := gate.Models(r.cfg, level, call.Request.Model)
 	if len(chain) == 0 {
-		r.decided(call, messages.WriteDown)
+		r.decided(&call, messages.WriteDown)
 		return messages.ModelReply{}, fmt.Errorf("write-down blocked: this session is %s, above the max_classification of every model. "+
 			"Name a model for it under models.classification_models, or start a clean session with /new", level)
 	}
@@ -90,7 +90,7 @@ func (r *Router) Complete(ctx context.Context, call Call) (messages.ModelReply, 
 			wait, cause := r.coolDown(model)
 			if wait <= 0 {
 				call.Request.Model = model
-				reply, err := r.attempt(ctx, call, len(chain) > 1)
+				reply, err := r.attempt(ctx, &call, len(chain) > 1)
 				if !errors.As(err, &cause) {
 					return reply, err
 				}
@@ -123,8 +123,8 @@ func (r *Router) exhausted(level messages.Level, last *messages.ModelError) erro
 	return last
 }
 
-func (r *Router) attempt(ctx context.Context, call Call, hasFallback bool) (messages.ModelReply, error) {
-	tab, err := r.openTab(&call)
+func (r *Router) attempt(ctx context.Context, call *Call, hasFallback bool) (messages.ModelReply, error) {
+	tab, err := r.openTab(call)
 	if err != nil {
 		r.decided(call, messages.OverBudget)
 		return messages.ModelReply{}, err
@@ -197,6 +197,6 @@ func (r *Router) condition(model messages.ModelRef) *condition {
 	return known.(*condition)
 }
 
-func (r *Router) decided(call Call, verdict messages.Verdict) {
+func (r *Router) decided(call *Call, verdict messages.Verdict) {
 	r.publish(messages.Decided{Session: call.Session, Flow: messages.ModelFlow, Name: call.Request.Model.String(), Label: call.Label, Verdict: verdict})
 }

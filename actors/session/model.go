@@ -54,18 +54,23 @@ func (callModel) carryOut(a *sessionActor) {
 	record := a.state.record
 	record.Spans = slices.Clone(record.Spans)
 	a.start(func(ctx context.Context) input {
-		system, err := world.systemPrompt(caller)
-		skills, skillsErr := summarisedSkills(a.store, &record)
-		if err := cmp.Or(err, skillsErr); err != nil {
+		if err := world.brief(&call.Request, &caller, a.store, &record); err != nil {
 			return replied{err: err}
 		}
-		for _, tool := range world.offered(caller) {
-			call.Request.Tools = append(call.Request.Tools, tool.Spec)
-		}
-		call.Request.System = system + world.skillsPrompt(call.Request.Tools) + skills
 		reply, err := world.Models.Complete(ctx, call)
 		return replied{reply, err}
 	})
+}
+
+// brief gives a request its tools and system prompt. It reads files and the store.
+func (w *World) brief(req *messages.ModelRequest, caller *messages.Caller, store Store, record *messages.Session) error {
+	system, err := w.systemPrompt(*caller)
+	skills, skillsErr := summarisedSkills(store, record)
+	for _, tool := range w.offered(*caller) {
+		req.Tools = append(req.Tools, tool.Spec)
+	}
+	req.System = system + w.skillsPrompt(req.Tools) + skills
+	return cmp.Or(err, skillsErr)
 }
 
 func (e summarise) carryOut(a *sessionActor) {

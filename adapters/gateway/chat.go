@@ -48,33 +48,43 @@ func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s.upgrade(w, r, func(client socket) { s.converse(newWatcher(client, s.chats, query.Has("canvas")), template) })
+	canvas := query.Has("canvas")
+	s.upgrade(w, r, func(client socket) { s.converse(newWatcher(client, s.chats, canvas), &template) })
 }
 
-// converse takes a client's frames in order until it leaves.
-func (s *Server) converse(w *watcher, template messages.Inbound) {
+// converse takes a client's frames in order until it leaves. The work is done
+// in other functions, so that a socket waits on a small stack.
+func (s *Server) converse(w *watcher, template *messages.Inbound) {
 	defer s.watch(template.Session, w)()
 	defer context.AfterFunc(s.closing, func() { w.finish(websocket.StatusGoingAway, stoppingReason) })()
-
-	greeting, err := s.chats.Greet(template.Session)
-	if err != nil {
-		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
-		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
-	} else {
-		w.start(greetingFrames(template.Session, greeting))
-	}
+	s.greet(w, template.Session)
 	for {
 		data, err := w.read()
 		if err != nil && !errors.Is(err, errFrameTooBig) {
 			return
 		}
-		var sent messages.Frame
-		if err == nil {
-			sent, err = s.deliver(data, template)
-		}
-		if err != nil {
-			w.push(queued{frame: errorFrame(sent, err)})
-		}
+		s.take(w, template, data, err)
+	}
+}
+
+func (s *Server) greet(w *watcher, id messages.SessionID) {
+	greeting, err := s.chats.Greet(id)
+	if err != nil {
+		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
+		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
+		return
+	}
+	w.start(greetingFrames(id, greeting))
+}
+
+// take delivers a frame that was read, or tells the client why not.
+func (s *Server) take(w *watcher, template *messages.Inbound, data []byte, err error) {
+	var sent messages.Frame
+	if err == nil {
+		sent, err = s.deliver(data, *template)
+	}
+	if err != nil {
+		w.push(queued{frame: errorFrame(sent, err)})
 	}
 }
 
