@@ -53,13 +53,17 @@ func Open(dir string) (*Store, error) {
 // smallFootprint trades Badger's bulk-load defaults, which take 500 MiB, for
 // ones that suit many small commits.
 func smallFootprint(dir string) badger.Options {
-	return badger.DefaultOptions(dir).
+	defaults := badger.DefaultOptions(dir)
+	defaults.TableSizeMultiplier = 1 // a table is built in memory, so it must not grow with the store
+	return defaults.
 		WithSyncWrites(true).
 		WithLogger(nil).
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false). // there is one writer
 		WithMemTableSize(8 << 20).
 		WithNumMemtables(2).
+		WithBaseTableSize(4 << 20).
+		WithBlockSize(16 << 10). // every table's index of its blocks is read at the start
 		WithValueThreshold(valueThreshold).
 		WithValueLogFileSize(valueLogBytes).
 		WithCompression(options.None).
