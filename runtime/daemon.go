@@ -61,6 +61,7 @@ type daemon struct {
 	channels  *channel.Hub
 	mcp       *mcp.Hub
 	health    healthBoard
+	idle      trimmer
 	shelf     document.Shelf
 	shutdown  context.CancelFunc
 
@@ -86,7 +87,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 	}
 	defer lock.Close()
 
-	d := &daemon{dir: dir, started: time.Now(), listening: cfg.Gateway, log: logging.Open(dir, console)}
+	d := &daemon{dir: dir, started: time.Now(), listening: cfg.Gateway, log: logging.Open(dir, console), idle: newTrimmer()}
 	defer d.log.Close()
 	d.loaded.Store(&stamp)
 	log.SetOutput(io.Discard) // libraries write to it, and might quote a prompt
@@ -116,6 +117,7 @@ func Run(ctx context.Context, dir config.Dir, reload <-chan os.Signal, console i
 	}
 	var chores sync.WaitGroup
 	chores.Go(func() { keepTidy(ctx, d.tidy, d.tree.Publish) })
+	chores.Go(func() { d.idle.run(ctx, freeMemory) })
 	d.followConfig(ctx, reload)
 	chores.Wait()
 	return nil
@@ -150,10 +152,8 @@ func (d *daemon) start(cfg *config.Config) error {
 	d.mcp = mcp.NewHub(d.tree.Publish, d.log.Redact)
 	d.channels = channel.NewHub(d.tree, d.store, d.sessions, d.config, connect)
 	measured := metrics.New(d.readings())
-	var idle trimmer
-	idle.stir()
 	d.tree.Subscribe(func(event messages.Event) {
-		idle.observe(event)
+		d.idle.observe(event)
 		d.audit.Observe(event)
 		d.show(event)
 		d.gateway.ObserveActivity(event)

@@ -1,37 +1,53 @@
 package runtime
 
 import (
+	"context"
 	"runtime"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"triggerfish/messages"
 )
 
-const quietAfter = time.Second
+// quietSpells lead to one trim each. The second outlasts the 16 s that Badger
+// takes to let go of the buffers of a merge.
+var quietSpells = []time.Duration{time.Second, 20 * time.Second}
 
 // trimmer hands memory back to the system once a burst of work is over. Go
 // would otherwise keep it for minutes, and a personal daemon is mostly idle.
-type trimmer struct{ armed, stirred atomic.Bool }
+type trimmer chan struct{}
 
-func (t *trimmer) observe(event messages.Event) {
+func newTrimmer() trimmer { return make(trimmer, 1) }
+
+func (t trimmer) observe(event messages.Event) {
 	if _, ended := event.(messages.TurnEnded); ended {
-		t.stir()
+		select {
+		case t <- struct{}{}:
+		default:
+		}
 	}
 }
 
-func (t *trimmer) stir() {
-	if t.armed.Swap(true) {
-		t.stirred.Store(true)
-		return
-	}
-	time.AfterFunc(quietAfter, func() {
-		if t.armed.Store(false); t.stirred.Swap(false) {
-			t.stir()
-			return
+// run calls trim after each quiet spell that follows the start or a turn, until ctx ends.
+func (t trimmer) run(ctx context.Context, trim func()) {
+	for spell := 0; ; {
+		var quiet <-chan time.Time
+		if spell < len(quietSpells) {
+			quiet = time.After(quietSpells[spell])
 		}
-		runtime.GC() // the second collection empties the pools
-		debug.FreeOSMemory()
-	})
+		select {
+		case <-ctx.Done():
+			return
+		case <-t:
+			spell = 0
+		case <-quiet:
+			spell++
+			trim()
+		}
+	}
+}
+
+func freeMemory() {
+	runtime.GC() // the second collection empties the pools
+	debug.FreeOSMemory()
 }

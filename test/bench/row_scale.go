@@ -97,14 +97,13 @@ func (t *trial) restartAndRest() (start, private float64, err error) {
 		}
 		times = append(times, milliseconds(time.Since(t.started)))
 	}
-	if err := t.awaitQuiet(); err != nil {
+	if err := cmp.Or(t.awaitQuiet(), t.oneTurn()); err != nil {
 		return 0, 0, err
 	}
-	memory, err := idle.measure(t)
-	if err != nil {
-		return 0, 0, err
-	}
-	return median(times), memory[1], nil
+	t.stall.Stop()
+	time.Sleep(25 * time.Second) // those restarts have set off a merge, whose buffers are kept for a while
+	memory, err := t.process.memory()
+	return median(times), memory.private, err
 }
 
 // awaitQuiet lets Badger finish merging what was written.
