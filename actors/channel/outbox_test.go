@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -166,6 +167,19 @@ func TestASendIsRetriedWithoutRepeatingEarlierParts(t *testing.T) {
 		if b.expect("0s owner "+first, "30s owner "+second); !plain {
 			b.t.Error("refused markup was not sent again as plain text")
 		}
+	})
+}
+
+func TestAQuestionThatIsWithdrawnWhileItWaitsIsNotAsked(t *testing.T) {
+	onBench(t, works, func(b *bench) {
+		b.post("owner", "one", messages.Public)
+		b.post("owner", "two", messages.Public)
+		question := messages.Notice(messages.Audience{Channel: "chat", Chat: "owner", Person: "owner"}, "main", "May I?", time.Now())
+		question.Approval = "k3f9"
+		if err := errors.Join(b.Post(b.t.Context(), question), b.store.Save(b.t.Context(), messages.Outbox.Delete(question.Key()))); err != nil {
+			b.t.Fatal(err)
+		}
+		b.expect("0s owner one", "0s owner two")
 	})
 }
 

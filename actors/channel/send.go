@@ -24,6 +24,12 @@ func (a *channelActor) sendNext(l *lane) {
 	a.spend(l)
 	sending := *p
 	a.call(l, func(ctx context.Context) func() {
+		if a.withdrawn(&sending) {
+			return func() {
+				l.queue = l.queue[1:]
+				a.drop(p)
+			}
+		}
 		if sending.parts == nil {
 			sending.parts = Split(sending.Text, a.traits.Fits)
 		}
@@ -42,6 +48,15 @@ func (a *channelActor) sendNext(l *lane) {
 			}
 		}
 	})
+}
+
+// withdrawn reports a question that its session has taken back out of the outbox.
+func (a *channelActor) withdrawn(p *parcel) bool {
+	if p.Approval == "" {
+		return false
+	}
+	_, held, err := messages.Outbox.Get(a.store, p.Key())
+	return !held && err == nil
 }
 
 func (a *channelActor) transmit(ctx context.Context, p *parcel) (id string, err error) {
