@@ -133,3 +133,6 @@ func NextSeq(now time.Time) uint64 {
 		}
 	}
 }
+
+// SeqTime is about when a message was numbered.
+func SeqTime(seq uint64) time.Time { return time.UnixMicro(int64(seq)) }

@@ -1,5 +1,7 @@
 package messages
 
+import "time"
+
 import "fmt"
 
 // StoreFormat is the version of the tables below. A change that an existing
@@ -8,18 +10,18 @@ const StoreFormat = 1
 
 // Everything that the store holds, each with the form of its key.
 const (
-	Meta           Table[int]      = "meta/"      // "format"
-	Sessions       Table[Session]  = "session/"   // id
-	Entries        Table[Entry]    = "entry/"     // conversation/number
-	Summaries      Table[Entry]    = "summary/"   // conversation/id/covers
-	Canvases       Table[Canvas]   = "canvas/"    // conversation/number of the entry that drew it
-	Erasing        Table[bool]     = "erasing/"   // a conversation that may have entries of deleted sessions
-	Approvals      Table[Approval] = "approval/"  // id
-	Inbox          Table[Inbound]  = "inbox/"     // session/seq
-	Outbox         Table[Outgoing] = "outbox/"    // channel/session/seq
-	UntrustedFiles Table[bool]     = "untrusted/" // absolute path
-	Places         Table[[]string] = "places/"    // one record: where the data directory and the home folder last were
-	Exposed        Table[[]string] = "exposed/"   // one record: the paths that untrusted commands are writing
+	Meta           Table[int]       = "meta/"      // "format"
+	Sessions       Table[Session]   = "session/"   // id
+	Entries        Table[Entry]     = "entry/"     // conversation/number
+	Summaries      Table[Entry]     = "summary/"   // conversation/id/covers
+	Canvases       Table[Canvas]    = "canvas/"    // conversation/number of the entry that drew it
+	Erasing        Table[time.Time] = "erasing/"   // a conversation that may have entries of deleted sessions, and up to when its unseen messages go
+	Approvals      Table[Approval]  = "approval/"  // id
+	Inbox          Table[Inbound]   = "inbox/"     // session/seq
+	Outbox         Table[Outgoing]  = "outbox/"    // channel/session/seq
+	UntrustedFiles Table[bool]      = "untrusted/" // absolute path
+	Places         Table[[]string]  = "places/"    // one record: where the data directory and the home folder last were
+	Exposed        Table[[]string]  = "exposed/"   // one record: the paths that untrusted commands are writing
 
 	Reports    Table[Report] = "report/"    // session/seq
 	Teams      Table[Team]   = "team/"      // id

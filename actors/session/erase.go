@@ -27,6 +27,7 @@ const errInUse = messages.Refusal("it is at work: stop it with /stop, or disband
 // erase asks the supervisor to delete a record, if it is still as it was read.
 type erase struct {
 	record messages.Session
+	unseen time.Time // what has waited for the terminal since before then goes too
 	result chan<- error
 }
 
@@ -41,7 +42,7 @@ func (s *supervisor) erase(c actor.Context, msg erase) {
 	if child != nil {
 		s.stop(c, child)
 	}
-	writes := []messages.Write{messages.Sessions.Delete(id), messages.Erasing.Put(conversationOf(msg.record.ID), true)}
+	writes := []messages.Write{messages.Sessions.Delete(id), messages.Erasing.Put(conversationOf(msg.record.ID), msg.unseen)}
 	s.store.Commit(context.Background(), writes, func(err error) { msg.result <- err })
 }
 
@@ -53,12 +54,13 @@ func (d *Directory) Delete(ctx context.Context, ref messages.SessionRef) (messag
 	if err != nil {
 		return messages.SessionInfo{}, err
 	}
-	doomed := []messages.Session{record}
+	doomed, unseen := []messages.Session{record}, time.Time{}
 	if !isPast(record.ID) {
+		unseen = messages.SeqTime(messages.NextSeq(time.Now()))
 		doomed, err = d.sessionsOf(string(record.ID))
 	}
 	for i := 0; i < len(doomed) && err == nil; i++ {
-		if err = d.eraseRecord(ctx, doomed[i]); err != nil {
+		if err = d.eraseRecord(ctx, doomed[i], unseen); err != nil {
 			err = fmt.Errorf("%s was not deleted: %w", doomed[i].ID, err)
 		}
 	}
@@ -80,7 +82,7 @@ func (d *Directory) Expire(ctx context.Context, keep config.Retention) error {
 		})
 		more = len(doomed) == deletesPerCommit
 		for _, record := range doomed {
-			if failure := d.eraseRecord(ctx, record); !errors.Is(failure, errInUse) {
+			if failure := d.eraseRecord(ctx, record, time.Now().Add(-lifeOf(keep, &record))); !errors.Is(failure, errInUse) {
 				err = cmp.Or(err, failure)
 			}
 		}
@@ -101,14 +103,14 @@ func lifeOf(keep config.Retention, record *messages.Session) time.Duration {
 	return keep.Conversations
 }
 
-func (d *Directory) eraseRecord(ctx context.Context, record messages.Session) error {
+func (d *Directory) eraseRecord(ctx context.Context, record messages.Session, unseen time.Time) error {
 	_, inTeam, err := messages.Teams.Get(d.store, record.ID.Team())
 	trigger, _, triggerErr := messages.TriggerStates.Get(d.store, record.ID.Trigger())
 	if err := cmp.Or(err, triggerErr); err != nil || inTeam || trigger.Running != nil && trigger.Running.Session == record.ID {
 		return cmp.Or[error](err, errInUse)
 	}
 	result := make(chan error, 1)
-	d.tree.Root.Send(d.pid, erase{record, result})
+	d.tree.Root.Send(d.pid, erase{record, unseen, result})
 	return supervise.Outcome(ctx, result)
 }
 
@@ -125,16 +127,17 @@ func (d *Directory) sessionsOf(conversation string) (records []messages.Session,
 
 // collect finishes every deletion that was begun.
 func (d *Directory) collect(ctx context.Context) error {
-	var begun []string
-	err := messages.Erasing.Scan(d.store, messages.Range{}, func(conversation string, _ bool) bool {
-		begun = append(begun, conversation)
+	begun := map[string]time.Time{}
+	err := messages.Erasing.Scan(d.store, messages.Range{}, func(conversation string, unseen time.Time) bool {
+		begun[conversation] = unseen
 		return true
 	})
 	var writes []messages.Write
-	for i := 0; i < len(begun) && err == nil; i++ {
-		var orphans []messages.Write
-		orphans, err = d.orphans(begun[i])
-		writes = append(append(writes, orphans...), messages.Erasing.Delete(begun[i]))
+	for conversation, unseen := range begun {
+		orphans, orphansErr := d.orphans(conversation)
+		waiting, waitingErr := d.waitingSince(conversation, unseen)
+		err = cmp.Or(err, orphansErr, waitingErr)
+		writes = append(append(append(writes, orphans...), waiting...), messages.Erasing.Delete(conversation))
 	}
 	for batch := range slices.Chunk(writes, deletesPerCommit) {
 		if err == nil {
@@ -142,6 +145,18 @@ func (d *Directory) collect(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// waitingSince deletes the messages for a terminal conversation from before a
+// time that no client has taken. An open question stays.
+func (d *Directory) waitingSince(conversation string, before time.Time) (deletes []messages.Write, err error) {
+	err = messages.Outbox.Scan(d.store, terminalOutbox(messages.SessionID(conversation)), func(key string, out messages.Outgoing) bool {
+		if out.Approval == "" && messages.SeqTime(out.Seq).Before(before) {
+			deletes = append(deletes, messages.Outbox.Delete(key))
+		}
+		return true
+	})
+	return deletes, err
 }
 
 // orphans deletes what no session of a conversation holds. It lists the keys

@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -47,6 +49,46 @@ func TestExpiryKeepsWhatALaterSessionStillHolds(t *testing.T) {
 	})
 }
 
+func TestExpiryKeepsUnseenNewsAndTakesUnseenReplies(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(messages.SeqTime(messages.NextSeq(time.Now())))) // other tests' clocks have run ahead
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
+		r.say("reply")
+		time.Sleep(40 * day)
+		r.wait("news")
+		err := r.Expire(t.Context(), config.Retention{Conversations: 30 * day})
+		if left := r.stored("outbox/"); err != nil || strings.Contains(left, "reply") || !strings.Contains(left, "news") {
+			t.Fatalf("%v, and left:\n%s", err, left)
+		}
+	})
+}
+
+func TestABacklogIsShownNewestThousandFirstAndNoneIsLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
+		for n := range maxHeld + 2 {
+			r.wait(strconv.Itoa(n))
+		}
+		for _, want := range [][]string{{moreHeld, "2", "3"}, {"0", "1"}, nil} {
+			greeting, err := r.Greet("main:cli:main")
+			var shown []string
+			for _, out := range greeting.Held {
+				shown = append(shown, out.Text)
+				r.Delivered(out)
+			}
+			if shown = shown[:min(len(shown), 3)]; err != nil || !slices.Equal(shown, want) {
+				t.Fatalf("it begins with %q (%v), want %q", shown, err, want)
+			}
+		}
+	})
+}
+
+// wait leaves a notice for the terminal.
+func (r *rig) wait(text string) {
+	out := messages.Notice(messages.InTerminal(messages.DefaultName), "main", text, time.Now())
+	r.store.Later(messages.Outbox.Put(out.Key(), out))
+}
+
 func TestDeletingWaitsForWorkAndLeavesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes, testTool("slow", reads(messages.Internal), func(context.Context) string {
@@ -62,7 +104,7 @@ func TestDeletingWaitsForWorkAndLeavesNothing(t *testing.T) {
 		}
 		time.Sleep(2 * time.Second)
 		before, _ := r.find("main", "main")
-		if _, err := r.Delete(t.Context(), main); err != nil || r.stored("entry/")+r.stored("session/")+r.stored("erasing/") != "" {
+		if _, err := r.Delete(t.Context(), main); err != nil || r.stored("entry/")+r.stored("outbox/")+r.stored("session/")+r.stored("erasing/") != "" {
 			t.Fatalf("%v, and left:\n%s", err, r.stored(""))
 		}
 		r.say("anew")
@@ -77,7 +119,7 @@ func TestADeletionThatACrashCutShortIsFinished(t *testing.T) {
 		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
 		r.say("old")
 		record, _ := r.find("main", "main")
-		if err := r.eraseRecord(t.Context(), record); err != nil {
+		if err := r.eraseRecord(t.Context(), record, time.Time{}); err != nil {
 			t.Fatal(err)
 		}
 		r.halt()

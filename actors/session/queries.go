@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"triggerfish/actors/gate"
@@ -13,6 +14,10 @@ import (
 const (
 	maxPage      = 10_000
 	maxNameBytes = 200
+
+	// maxHeld is how many waiting messages a client is given as it joins.
+	maxHeld  = 1000
+	moreHeld = "Older messages are waiting too. Open this conversation again to see them."
 )
 
 // Open addresses messages from the owner to a terminal conversation.
@@ -46,15 +51,33 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 	if err != nil {
 		return greeting, err
 	}
-	outbox := messages.Terminal + "/" + string(id) + "/"
-	if greeting.Held, err = messages.Outbox.List(d.store, outbox); len(greeting.Held) > 0 {
+	if greeting.Held, err = d.held(id); len(greeting.Held) > 0 {
 		_ = d.store.Save(context.Background()) // some may be delivered, and waiting to be deleted
-		greeting.Held, err = messages.Outbox.List(d.store, outbox)
+		greeting.Held, err = d.held(id)
 	}
 	for i, held := range greeting.Held {
 		greeting.Held[i], _ = gate.Send(cfg, held, d.tree.Publish)
 	}
 	return greeting, err
+}
+
+func terminalOutbox(id messages.SessionID) messages.Range {
+	return messages.Range{Prefix: messages.Terminal + "/" + string(id) + "/"}
+}
+
+// held reads the newest messages that wait for a terminal conversation, oldest first.
+func (d *Directory) held(id messages.SessionID) (held []messages.Outgoing, err error) {
+	newest := terminalOutbox(id)
+	newest.Reverse = true
+	err = messages.Outbox.Scan(d.store, newest, func(_ string, out messages.Outgoing) bool {
+		if len(held) == maxHeld {
+			out = messages.Outgoing{Session: id, To: out.To, Label: messages.Label{Level: messages.Public}, Text: moreHeld}
+		}
+		held = append(held, out)
+		return len(held) <= maxHeld
+	})
+	slices.Reverse(held)
+	return held, err
 }
 
 // Delivered takes a message that a client has been shown out of the outbox.
