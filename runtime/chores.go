@@ -67,5 +67,5 @@ func keepTidy(ctx context.Context, tidy func(context.Context, messages.None) (me
 }
 
 func (d *daemon) tidy(ctx context.Context, _ messages.None) (messages.None, error) {
-	return messages.None{}, errors.Join(d.sessions.Expire(ctx, d.config().Retention), d.store.Reclaim(ctx))
+	return messages.None{}, errors.Join(d.channels.GiveUpStranded(ctx), d.sessions.Expire(ctx, d.config().Retention), d.store.Reclaim(ctx))
 }

@@ -87,9 +87,7 @@ func (a *channelActor) listen() {
 func (a *channelActor) connected(as string) {
 	a.connectedAt, a.everConnected = time.Now(), true
 	a.report(messages.Health{Condition: messages.Healthy, Cause: "connected as " + as})
-	for _, l := range a.lanes {
-		a.pump(l)
-	}
+	a.pumpAll()
 }
 
 func (a *channelActor) disconnected(err error) {

@@ -15,8 +15,6 @@ import (
 
 const (
 	sendWithin = 2 * time.Minute
-	// giveUpAfter is how long a message is tried while its platform fails.
-	giveUpAfter = 7 * 24 * time.Hour
 	// ownerReserve is the share of the overall pace that only the owner may use.
 	ownerReserve = 0.2
 	separator    = "\n\n---\n\n"
@@ -88,6 +86,13 @@ func (a *channelActor) rescan() {
 	slices.SortFunc(held, func(x, y messages.Outgoing) int { return cmp.Compare(x.Seq, y.Seq) })
 	for _, out := range held {
 		a.enqueue(out)
+	}
+	a.pumpAll()
+}
+
+func (a *channelActor) pumpAll() {
+	for _, l := range a.lanes {
+		a.pump(l)
 	}
 }
 

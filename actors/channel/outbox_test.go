@@ -212,3 +212,47 @@ func TestAnUndeliverableMessageGoesToTheTerminalWithItsLabel(t *testing.T) {
 		}
 	})
 }
+
+func (b *bench) toldInTerminal() string {
+	var texts []string
+	held, _ := messages.Outbox.List(&b.store, messages.Terminal+"/")
+	for _, out := range held {
+		texts = append(texts, out.Text)
+	}
+	return strings.Join(texts, "|")
+}
+
+func TestARefusedFileIsNamedAndItsDeliveredTextIsNot(t *testing.T) {
+	onBench(t, func(post messages.Post) error {
+		if post.File != nil {
+			return &messages.ChannelError{Mishap: messages.Undeliverable, Cause: "too large"}
+		}
+		return nil
+	}, func(b *bench) {
+		out := messages.Notice(messages.DirectChat("chat", "owner"), "main", "here it is", time.Now())
+		out.File = &messages.File{Name: "report.pdf", Data: []byte("x")}
+		if err := b.Post(b.t.Context(), out); err != nil {
+			b.t.Fatal(err)
+		}
+		b.expect("0s owner here it is")
+		if told := b.toldInTerminal(); told != `The file "report.pdf" to owner on chat could not be delivered: too large.` {
+			b.t.Errorf("the owner was told %q", told)
+		}
+	})
+}
+
+func TestAMessageForARemovedChannelGoesToTheTerminalAfterAWeek(t *testing.T) {
+	onBench(t, func(messages.Post) error { return &messages.ChannelError{Cause: "down"} }, func(b *bench) {
+		time.Sleep(time.Until(messages.SeqTime(messages.NextSeq(time.Now())))) // other tests' clocks have run ahead
+		b.post("owner", "the report", messages.Public)
+		b.Run(nil)
+		b.cfg = &config.Config{}
+		for _, want := range []int{0, 1, 1} {
+			time.Sleep(4 * 24 * time.Hour)
+			if err := b.GiveUpStranded(b.t.Context()); err != nil || strings.Count(b.toldInTerminal(), "the report") != want {
+				b.t.Fatalf("the owner was told %q (%v)", b.toldInTerminal(), err)
+			}
+		}
+		b.expect()
+	})
+}

@@ -1,9 +1,7 @@
 package channel
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -97,8 +95,7 @@ func (p *parcel) receipt(id string) []messages.Write {
 func (a *channelActor) sent(l *lane) {
 	a.tree.Publish(messages.SendTried{Channel: a.name})
 	if l.failures = 0; a.failing {
-		a.failing = false
-		a.tree.Publish(messages.Health{Name: deliveryHealthName(a.name)})
+		a.reportDelivery(messages.Health{})
 	}
 	if p := l.queue[0]; p.done() {
 		l.queue = l.queue[1:]
@@ -118,52 +115,18 @@ func (a *channelActor) sendFailed(l *lane, failure *messages.ChannelError) {
 	if failure.Mishap == messages.Throttled {
 		return
 	}
-	health := healthOf(failure)
-	health.Name, a.failing = deliveryHealthName(a.name), true
-	stale := l.failures > 10 && time.Since(time.UnixMicro(int64(p.Seq))) > giveUpAfter
+	stale := l.failures > 10 && isStale(&p.Outgoing)
 	if failure.Mishap == messages.Undeliverable || failure.Mishap == messages.BadMarkup || stale {
-		health.Advice = cmp.Or(failure.Advice, "One message was given up.")
 		l.queue, l.failures, l.notBefore = l.queue[1:], 0, time.Time{}
 		a.giveUp(p, failure)
+		return
 	}
+	a.reportDelivery(healthOf(failure))
+}
+
+func (a *channelActor) reportDelivery(health messages.Health) {
+	health.Name, a.failing = deliveryHealthName(a.name), health != messages.Health{}
 	a.tree.Publish(health)
-}
-
-// giveUp hands a message that cannot be delivered to the owner's terminal.
-func (a *channelActor) giveUp(p *parcel, failure *messages.ChannelError) {
-	notice := a.undelivered(p.To.Chat, messages.Quote{Text: p.Text, Label: p.Label}, failure)
-	a.drop(p)
-	a.Outside(func() func() {
-		_ = a.Post(a.Ctx, notice, messages.Outbox.Delete(p.Key())) // else it is tried again at the next start
-		return func() {}
-	})
-}
-
-// undelivered is the notice of a lost message. said is empty where its words are not known.
-func (a *channelActor) undelivered(chat string, said messages.Quote, failure *messages.ChannelError) messages.Outgoing {
-	text := fmt.Sprintf("A message to %s on %s could not be delivered: %s.", chat, a.name, failure.Cause)
-	if said.Text != "" {
-		text += " It said:\n\n" + said.Text
-	}
-	label := cmp.Or(said.Label, messages.Label{Level: messages.Public})
-	return messages.NewOutgoing(messages.InTerminal(messages.DefaultName), a.config().Agents.Default, label, text, time.Now())
-}
-
-func (p port) Bounced(ctx context.Context, chat, id string, failure *messages.ChannelError) error {
-	a, key := p.a, sentKey(messages.Audience{Channel: p.a.name, Chat: chat}, id)
-	said, _, err := messages.Sent.Get(a.store, key)
-	if err == nil {
-		err = a.Post(ctx, a.undelivered(chat, said, failure), messages.Seen.Put(key, true).For(remembered).Once())
-	}
-	if errors.Is(err, messages.ErrDuplicate) {
-		return nil
-	}
-	a.Inside(func() {
-		health := healthOf(failure)
-		health.Name, health.Advice, a.failing = deliveryHealthName(a.name), cmp.Or(failure.Advice, "One message was given up."), true
-		a.tree.Publish(health)
-	})
-	return err
 }
 
 func (a *channelActor) drop(p *parcel) {
