@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"net"
 	"net/http"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -26,11 +27,10 @@ func newAnthropic(p config.Provider) *claude {
 	c := &claude{vendor: vendorNamed(p.Name)}
 	// NewClient would link in every service that the SDK has.
 	client := &anthropic.Client{Options: []option.RequestOption{
-		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
-		option.WithMaxRetries(0), option.WithHTTPClient(transport{c.vendor}),
+		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey), option.WithMaxRetries(0),
 	}}
-	c.post = func(ctx context.Context, body *payload) (res *http.Response, err error) {
-		err = client.Post(ctx, "v1/messages", nil, &res, option.WithRequestBody("application/json", body))
+	c.post = func(ctx context.Context, body net.Buffers) (res *http.Response, err error) {
+		err = client.Post(ctx, "v1/messages", nil, &res, option.WithHTTPClient(carrier{c.vendor, body}))
 		return res, err
 	}
 	c.tools.convert = func(spec *messages.ToolSpec) []byte {
@@ -94,7 +94,7 @@ type claudeSource struct {
 	Data []byte `json:"data"`
 }
 
-func (c *claude) encode(req *messages.ModelRequest) *payload {
+func (c *claude) encode(req *messages.ModelRequest) net.Buffers {
 	head := claudeHead{Model: req.Model.Model, MaxTokens: claudeMaxTokens, Stream: true}
 	if !isBlank(req.System) {
 		// Tools stand before the system prompt in the cache, so this mark covers both.

@@ -3,9 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"net"
-	"net/http"
 	"slices"
 
 	"triggerfish/messages"
@@ -60,26 +58,9 @@ func (b *body) tools(listed [][]byte) {
 // The messages come last, so that a request begins with the bytes of the one before.
 func (b *body) openMessages() { b.WriteString(`,"messages":[`) }
 
-func (b *body) finish() *payload {
+func (b *body) finish() net.Buffers {
 	b.WriteString("]}")
-	return &payload{append(b.before, b.Bytes())}
-}
-
-// payload is a finished body, in pieces.
-type payload struct{ pieces net.Buffers }
-
-func (p *payload) Read(to []byte) (int, error) { return p.pieces.Read(to) }
-
-func (*payload) Close() error { return nil }
-
-// fill gives a request what the SDKs work out only for a body in one piece:
-// its length, and a way to send it again when a connection turns out to be closed.
-func (p *payload) fill(req *http.Request) {
-	req.GetBody = func() (io.ReadCloser, error) { return &payload{slices.Clone(p.pieces)}, nil }
-	req.Body, _ = req.GetBody()
-	for _, piece := range p.pieces {
-		req.ContentLength += int64(len(piece))
-	}
+	return append(b.before, b.Bytes())
 }
 
 // cacheControl marks the end of a prefix for Anthropic's models to cache.

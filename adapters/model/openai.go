@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"net"
 	"net/http"
 	"strings"
 
@@ -25,11 +26,10 @@ func newOpenAI(p config.Provider) *openAI {
 	o := &openAI{vendor: vendorNamed(p.Name)}
 	// NewClient would take keys and headers from the environment.
 	client := &openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey),
-		option.WithMaxRetries(0), option.WithHTTPClient(transport{o.vendor}),
+		option.WithBaseURL(p.Endpoint), option.WithAPIKey(p.APIKey), option.WithMaxRetries(0),
 	}}
-	o.post = func(ctx context.Context, body *payload) (res *http.Response, err error) {
-		err = client.Post(ctx, "chat/completions", nil, &res, option.WithRequestBody("application/json", body))
+	o.post = func(ctx context.Context, body net.Buffers) (res *http.Response, err error) {
+		err = client.Post(ctx, "chat/completions", nil, &res, option.WithHTTPClient(carrier{o.vendor, body}))
 		return res, err
 	}
 	o.tools.convert = func(spec *messages.ToolSpec) []byte {
@@ -119,7 +119,7 @@ type chatFile struct {
 	Data string `json:"file_data"`
 }
 
-func (o *openAI) encode(req *messages.ModelRequest) *payload {
+func (o *openAI) encode(req *messages.ModelRequest) net.Buffers {
 	head := chatHead{Model: req.Model.Model, MaxTokens: o.vendor.maxTokens, Stream: true}
 	head.StreamOptions.IncludeUsage = true
 	b := newBody(req, &head)

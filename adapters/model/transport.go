@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -64,19 +66,27 @@ func isThisMachine(host string) bool {
 
 // poster sends a request through an SDK's client. It is a closure because a
 // client in a field makes the linker keep the whole SDK, tens of megabytes.
-type poster func(ctx context.Context, body *payload) (*http.Response, error)
+type poster func(ctx context.Context, body net.Buffers) (*http.Response, error)
+
+// carrier gives an SDK's request its body, which the SDKs take only in one piece.
+type carrier struct {
+	vendor vendor
+	body   net.Buffers
+}
+
+func (c carrier) Do(req *http.Request) (*http.Response, error) {
+	req.Header.Set("Content-Type", "application/json")
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(new(slices.Clone(c.body))), nil }
+	req.Body, _ = req.GetBody()
+	for _, piece := range c.body {
+		req.ContentLength += int64(len(piece))
+	}
+	return transport{c.vendor}.RoundTrip(req)
+}
 
 // transport lies under all three SDKs. It bounds every body, and turns every
 // status but success into a typed failure, so no redirect is ever followed.
 type transport struct{ vendor vendor }
-
-// Do serves the SDKs that need no http.Client.
-func (t transport) Do(req *http.Request) (*http.Response, error) {
-	if body, ok := req.Body.(*payload); ok {
-		body.fill(req)
-	}
-	return t.RoundTrip(req)
-}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := connections().RoundTrip(req)

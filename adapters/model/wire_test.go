@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -110,18 +111,18 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	})
 }
 
-// Some servers take no chunked body, and HTTP/2 sends a body again when a connection is retired.
-func TestABodyStatesItsLengthAndCanBeSentAgain(t *testing.T) {
-	s := &subject{settings("openai", ""), t}
-	req := s.request(user("hi"))
-	var sent http.Request
-	newOpenAI(s.Provider).encode(&req).fill(&sent)
-	first, _ := io.ReadAll(sent.Body)
-	again, _ := sent.GetBody()
-	second, _ := io.ReadAll(again)
-	equal(t, gjson.GetBytes(first, "tools.#.function.name").Raw, `["add","broken"]`)
-	equal(t, sent.ContentLength, int64(len(first)))
-	equal(t, second, first)
+// Some servers take no chunked body.
+func TestABodyStatesItsTypeAndLength(t *testing.T) {
+	eachVendor(t, func(t *testing.T, s *subject) {
+		s.Endpoint = serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.ContentLength != int64(len(body)) || r.Header.Get("Content-Type") != "application/json" || !json.Valid(body) {
+				t.Errorf("%v came with %s", r.Header, body)
+			}
+			w.WriteHeader(http.StatusBadRequest)
+		})
+		_ = s.fails(s.request(user("hi")), messages.BadRequest)
+	})
 }
 
 func TestThisMachineIsNeverProxied(t *testing.T) {
@@ -175,8 +176,8 @@ func FuzzStreams(f *testing.F) {
 		}
 		for _, reply.reasoning = range []json.RawMessage{chat.state(), messagesStream.state()} {
 			req := &messages.ModelRequest{History: answered(reply.result(messages.ModelRef{}), "")}
-			for _, body := range []*payload{new(openAI).encode(req), new(claude).encode(req)} {
-				equal(t, json.Valid(bytes.Join(body.pieces, nil)), true)
+			for _, body := range []net.Buffers{new(openAI).encode(req), new(claude).encode(req)} {
+				equal(t, json.Valid(bytes.Join(body, nil)), true)
 			}
 		}
 	})
