@@ -59,9 +59,10 @@ type Arrival struct {
 
 // Attachment is a file that is fetched only if its message is let in.
 type Attachment struct {
-	Name string
-	Size int64 // as the platform states it, or zero
-	Open func(ctx context.Context) (io.ReadCloser, error)
+	Name      string
+	Size      int64 // as the platform states it, or zero
+	Forwarded bool  // it comes from somebody else's message
+	Open      func(ctx context.Context) (io.ReadCloser, error)
 }
 
 // Post is one message on a platform.

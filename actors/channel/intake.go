@@ -157,8 +157,9 @@ func (in intake) read(ctx context.Context) (messages.Inbound, error) {
 	}
 	if in.Group {
 		message.Speaker = cmp.Or(strings.Join(strings.Fields(in.SenderName), " "), in.Sender)
-		if gate.Audience(in.a.config(), audience).Role == messages.Owner && in.Quoted != "" {
-			message.Quoted, in.Attachments = "", nil // an owner-only group: others' words are never read
+		if gate.Audience(in.a.config(), audience).Role == messages.Owner { // an owner-only group: others' words are never read
+			message.Quoted = ""
+			in.Attachments = slices.DeleteFunc(in.Attachments, func(file messages.Attachment) bool { return file.Forwarded })
 		}
 	}
 	if in.Unreadable != "" {

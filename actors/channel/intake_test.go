@@ -55,6 +55,33 @@ func TestSlowFilesHaveOneDeadlineAndTheOwnerGoesFirst(t *testing.T) {
 	})
 }
 
+func TestAnOwnerOnlyGroupReadsTheOwnersFilesAndNobodyElses(t *testing.T) {
+	file := func(words string, forwarded bool) messages.Attachment {
+		return messages.Attachment{Name: "a.txt", Forwarded: forwarded, Open: func(context.Context) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(words)), nil
+		}}
+	}
+	onBench(t, works, func(b *bench) {
+		channel := b.cfg.Channels["chat"]
+		channel.Groups = map[string]config.Group{"group": {Mode: config.OwnerOnly, Level: messages.Internal}}
+		b.cfg.Channels["chat"] = channel
+		for _, quoted := range []string{"", "theirs"} {
+			message, err := intake{&channelActor{Hub: b.Hub, name: "chat"}, channel, &messages.Arrival{
+				Chat: "group", Group: true, Sender: "owner", Quoted: quoted, Attachments: []messages.Attachment{file("theirs", true), file("mine", false)},
+			}}.read(b.t.Context())
+			if err != nil || !strings.Contains(message.Quoted, "mine") || strings.Contains(message.Quoted, "theirs") {
+				b.t.Errorf("it read %q (%v)", message.Quoted, err)
+			}
+		}
+	})
+}
+
+func TestTheTerminalsOnlyRecipientIsTheOwner(t *testing.T) {
+	if to, err := recipient(config.Channel{Name: messages.Terminal}, "user"); err != nil || to != messages.InTerminal(messages.DefaultName) {
+		t.Errorf("it goes to %+v (%v)", to, err)
+	}
+}
+
 func TestUnprovenMailDoesNotUseUpItsAddressesPace(t *testing.T) {
 	const ann = "ann@example.com"
 	channel := config.Channel{AnswersStrangers: true, People: map[string]messages.Level{ann: messages.Internal}}

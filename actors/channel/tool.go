@@ -33,7 +33,7 @@ func MessageTool(cfg *config.Config, readFile messages.FileReader) messages.Tool
 		if !known {
 			return messages.Plan{}, fmt.Errorf("there is no channel %q: use one of %s", args.Channel, names)
 		}
-		to, err := Recipient(channel, args.Recipient)
+		to, err := recipient(channel, args.Recipient)
 		switch {
 		case err != nil:
 			return messages.Plan{}, err
@@ -79,12 +79,12 @@ func planAttachment(caller messages.Caller, path string, readFile messages.FileR
 	})
 }
 
-// Recipient finds the audience that a name stands for on a channel. One that
+// recipient finds the audience that a name stands for on a channel. One that
 // the config does not list has no Person, and so is PUBLIC.
-func Recipient(channel config.Channel, name string) (messages.Audience, error) {
+func recipient(channel config.Channel, name string) (messages.Audience, error) {
 	toOwner := strings.EqualFold(name, "owner")
 	switch {
-	case channel.Name == messages.Terminal && (toOwner || name == ""):
+	case channel.Name == messages.Terminal: // where there is nobody else
 		return messages.InTerminal(messages.DefaultName), nil
 	case toOwner && channel.Owner == "":
 		return messages.Audience{}, fmt.Errorf("no owner is set on %s", channel.Name)

@@ -89,9 +89,9 @@ func (a *Adapter) arrival(m message, in chat) messages.Arrival {
 		arrival.Unreadable = cmp.Or(arrival.Unreadable, forward.Message.unreadable())
 	}
 	arrival.Quoted = strings.Join(quotes, "\n\n")
-	for _, file := range files {
+	for i, file := range files {
 		arrival.Attachments = append(arrival.Attachments, messages.Attachment{
-			Name: file.Filename, Size: int64(file.Size),
+			Name: file.Filename, Size: int64(file.Size), Forwarded: i >= len(m.Attachments),
 			Open: func(ctx context.Context) (io.ReadCloser, error) { return a.download(ctx, file.URL) },
 		})
 	}

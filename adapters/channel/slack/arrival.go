@@ -84,28 +84,29 @@ func (l *listener) message(e event) messages.Arrival {
 	if e.ParentUser == l.self {
 		arrival.Mentioned, arrival.InReplyTo = true, e.ThreadTS
 	}
+	own := len(e.Files)
 	for _, shared := range e.Attachments {
 		if shared.IsShare {
 			arrival.Quoted = strings.TrimSpace(arrival.Quoted + "\n\n" + unescape(shared.Text, l.self))
 			e.Files = append(e.Files, shared.Files...)
 		}
 	}
-	for _, f := range e.Files {
+	for i, f := range e.Files {
 		switch kind, _, _ := strings.Cut(f.Mimetype, "/"); kind {
 		case "audio":
 			arrival.Unreadable = "a voice note"
 		case "video":
 			arrival.Unreadable = "a video"
 		default:
-			arrival.Attachments = append(arrival.Attachments, l.attachment(f))
+			arrival.Attachments = append(arrival.Attachments, l.attachment(f, i >= own))
 		}
 	}
 	return arrival
 }
 
 // attachment relies on the library to refuse any host but Slack's.
-func (b *Bot) attachment(f file) messages.Attachment {
-	return messages.Attachment{Name: f.Name, Size: f.Size, Open: func(ctx context.Context) (io.ReadCloser, error) {
+func (b *Bot) attachment(f file, forwarded bool) messages.Attachment {
+	return messages.Attachment{Name: f.Name, Size: f.Size, Forwarded: forwarded, Open: func(ctx context.Context) (io.ReadCloser, error) {
 		body, sink := io.Pipe()
 		go func() { sink.CloseWithError(explain(b.api.GetFileContext(ctx, f.URL, sink), "botToken")) }()
 		return body, nil

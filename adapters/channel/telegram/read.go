@@ -48,6 +48,9 @@ func (b *Bot) read(me *telego.User, raw json.RawMessage) (messages.Arrival, bool
 	in.Attachments = b.attachments(m)
 	if m.ForwardOrigin != nil || m.ViaBot != nil {
 		in.Quoted = words(m)
+		for i := range in.Attachments {
+			in.Attachments[i].Forwarded = true
+		}
 	} else if !readOwnWords(&in, me, m) {
 		return in, false
 	}

@@ -68,6 +68,14 @@ func TestWhoSpeaksAsAChatIsNobody(t *testing.T) {
 	}
 }
 
+func TestOnlyAForwardsFilesAreSomebodyElses(t *testing.T) {
+	for more, want := range map[string]bool{`"forward_origin":{"type":"hidden_user"}`: true, `"reply_to_message":{"text":"theirs"}`: false} {
+		if got, _ := botAt("").read(me, inGroup(`"photo":[{"width":90}],`+more)); got.Attachments[0].Forwarded != want {
+			t.Errorf("%s: got %+v", more, got)
+		}
+	}
+}
+
 func TestPhotoIsTheLargestThatModelsTake(t *testing.T) {
 	got, _ := botAt("").read(me, inGroup(`"photo":[{"width":90,"file_size":1},{"width":1280,"file_size":2},{"height":2560,"file_size":3}]`))
 	if len(got.Attachments) != 1 || got.Attachments[0].Size != 2 {
