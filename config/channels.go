@@ -114,10 +114,13 @@ func (r *reader) skipUnbuiltChannel(e entry, at keyPath) bool {
 	return skip
 }
 
-func (f channelsFile) resolve(r *reader, at keyPath, gateway Listener) map[string]Channel {
+func (f channelsFile) resolve(r *reader, at keyPath, c *Config) map[string]Channel {
 	terminal := Channel{Name: messages.Terminal, Level: cmp.Or(f[messages.Terminal].Level, messages.Restricted)}
 	channels := map[string]Channel{terminal.Name: terminal}
-	ports := map[int]string{gateway.Port: "the gateway"}
+	ports := map[int]string{c.Gateway.Port: "the gateway"}
+	if c.Tidepool.Enabled {
+		ports[c.Tidepool.Port] = "Tidepool"
+	}
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		at, platform := at.with(name), cmp.Or(f[name].Platform, Platform(name))
 		switch {

@@ -2,9 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -28,8 +33,28 @@ func (f filesystemFile) resolve(r *reader, at keyPath) Filesystem {
 			r.fail(at, `is a relative path: start it with / or ~/, as in "~/notes/**" or "/**/.env"`)
 		case !doublestar.ValidatePathPattern(pattern):
 			r.fail(at, "is not a valid pattern: close each [ and {")
+		default:
+			if fixed, _ := doublestar.SplitPattern(filepath.ToSlash(pattern) + "/*"); spelling(fixed) != fixed {
+				r.warn(at, "matches nothing, as letter case counts here: did you mean "+spelling(fixed)+"?")
+			}
 		}
 		resolved.Paths = append(resolved.Paths, PathRule{Pattern: filepath.Clean(pattern), Level: f.Paths[written]})
 	}
 	return resolved
+}
+
+// spelling is a path as the disk has it, where it is there only in another letter case.
+func spelling(written string) string {
+	parent, name := path.Dir(written), path.Base(written)
+	if _, err := os.Lstat(written); !errors.Is(err, fs.ErrNotExist) || parent == written {
+		return written
+	}
+	parent = spelling(parent)
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), name) {
+			return path.Join(parent, entry.Name())
+		}
+	}
+	return written
 }

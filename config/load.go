@@ -47,7 +47,7 @@ func (f *file) resolve(r *reader, c *Config) {
 	c.Models = f.Models.resolve(r, keyPath{"models"})
 	c.Gateway = f.Gateway.resolve(r, keyPath{"gateway"}, gatewayPort)
 	c.Tidepool = f.Tidepool.resolve(r, keyPath{"tidepool"}, c.Gateway)
-	c.Channels = f.Channels.resolve(r, keyPath{"channels"}, c.Gateway)
+	c.Channels = f.Channels.resolve(r, keyPath{"channels"}, c)
 	c.Agents = f.Agents.resolve(r, keyPath{"agents"}, c.Models, c.Channels)
 	c.Filesystem = f.Filesystem.resolve(r, keyPath{"filesystem"})
 	c.Policy = f.resolvePolicy(r, c.Agents)

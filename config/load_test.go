@@ -56,6 +56,21 @@ func mustParse(t *testing.T, text string) *Config {
 	return c
 }
 
+func TestAListedFolderInTheWrongLetterCaseIsPointedOut(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(dir, "finance", "tax"), 0o700); err != nil {
+		t.Fatal(err)
+	} else if _, err := os.Stat(filepath.Join(dir, "FINANCE")); err == nil {
+		t.Skip("letter case does not count on this disk")
+	}
+	for written, meant := range map[string]string{"Finance/**": "finance?", "Finance/TAX": "finance/tax?", "finance/**": "", "later/**": ""} {
+		warned := strings.Join(mustParse(t, minimal+fmt.Sprintf("filesystem: {paths: {%q: RESTRICTED}}", dir+"/"+written)).Warnings, "")
+		if (warned == "") != (meant == "") || !strings.HasSuffix(warned, meant) {
+			t.Errorf("%s: %q", written, warned)
+		}
+	}
+}
+
 func TestEverySettingArrives(t *testing.T) {
 	home, _ := os.UserHomeDir()
 	c := mustParse(t, full)
@@ -185,6 +200,11 @@ func TestFaultsNameTheirLineAndFix(t *testing.T) {
 		minimal + "policy:\n  rules: [a]":                            "line 4: policy.rules: is a security setting",
 		minimal + "policy: {rules: [a]}":                             "is a security setting",
 		minimal + "  providers: {local: {}, ollama: {}}":             "second entry",
+		minimal + "gateway: {port: 18790}":                           "also that of the gateway",
+		minimal + "channels: {webchat: {port: 18790}}":               "also that of Tidepool",
+		minimal + "gateway:\n\u00a0\u00a0port: 1":                    "no-break spaces",
+		minimal + "  providers: {openai: {apiKey: '${KEY}'}}":        "sent as it stands",
+		minimal + "  providers: {openai: {apiKey: 'Secret:key'}}":    "sent as it stands",
 		minimal + "  providers: {local: {timeout: 60}}":              "with its unit",
 		minimal + "  providers: {a: {endpoint: x, baseUrl: y}}":      "another spelling",
 		minimal + "  providers: {a: {endpoint: 'localhost:1'}}":      "is not a URL",

@@ -69,6 +69,8 @@ func (r *reader) mapping(n *yaml.Node, t reflect.Type, parent keyPath) map[strin
 		}
 		key, valueType, err := lookUp(t, e.key.Value)
 		switch {
+		case strings.HasPrefix(e.key.Value, "\u00a0"):
+			r.fail(at, "is indented with no-break spaces, as text copied from a page may be: type ordinary ones")
 		case err != nil && t.Kind() == reflect.Struct:
 			r.fail(at, "unknown key; did you mean %q?", nearest(e.key.Value, append(keysOf(t), unbuiltUnder(parent)...)))
 		case err != nil:
@@ -104,6 +106,9 @@ func (r *reader) scalar(text string, t reflect.Type, at keyPath) any {
 			return nil
 		}
 	} else if _, isSecret := SecretName(at); isSecret && text != "" {
+		if strings.HasPrefix(strings.ToLower(text), SecretPrefix) || strings.HasPrefix(text, "${") && strings.HasSuffix(text, "}") {
+			r.fail(at, `would be sent as it stands: store the secret with `+"`tfctl config set-secret NAME`"+`, and write "secret:NAME", in lower case`)
+		}
 		r.secrets = append(r.secrets, text)
 	}
 	value, err := parseScalar(text, t)
@@ -187,7 +192,7 @@ type duration time.Duration
 func (d *duration) UnmarshalText(text []byte) error {
 	value, err := time.ParseDuration(strings.ReplaceAll(string(text), " ", ""))
 	if err != nil || value <= 0 {
-		return fmt.Errorf("%q is not a length of time: write it with its unit, as in 90s or 5m", text)
+		return fmt.Errorf("%q is not a length of time: write it with its unit, s, m or h, as in 90s or 24h", text)
 	}
 	*d = duration(value)
 	return nil

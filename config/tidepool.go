@@ -25,5 +25,9 @@ func (f tidepoolFile) resolve(r *reader, at keyPath, gateway Listener) Tidepool 
 		port = 0
 	}
 	host := cmp.Or(f.Host, os.Getenv("TRIGGERFISH_TIDEPOOL_HOST")) // a published port does not reach a container's loopback
-	return Tidepool{Enabled: f.Enabled == nil || *f.Enabled, Listener: listenerFile{host, f.Port}.resolve(r, at, port)}
+	page := Tidepool{Enabled: f.Enabled == nil || *f.Enabled, Listener: listenerFile{host, f.Port}.resolve(r, at, port)}
+	if page.Enabled && page.Port != 0 && page.Port == gateway.Port {
+		r.fail(at, "port %d is also that of the gateway: give each its own", page.Port)
+	}
+	return page
 }
