@@ -83,7 +83,7 @@ func (p *Pin) Check(fsys fs.FS) error {
 	}
 	hash, err := Hash(fsys)
 	if err == nil && hash != p.Hash {
-		err = fmt.Errorf("it has changed since it was installed: install it again, or delete its %s to vouch for the change", PinFile)
+		err = fmt.Errorf("it has changed since it was installed: run `tfctl skill update --force`, or delete its %s to vouch for the change", PinFile)
 	}
 	return err
 }
@@ -99,6 +99,9 @@ func Hash(fsys fs.FS) (string, error) {
 		}
 		if files++; files > MaxFiles {
 			return fmt.Errorf("the skill has more than %d files and folders: leave out what it does not need", MaxFiles)
+		}
+		if entry.Name() == ".DS_Store" && entry.Type().IsRegular() { // macOS leaves one in each folder that is looked at
+			return nil
 		}
 		var content string
 		switch entry.Type() {

@@ -181,9 +181,9 @@ func (in *installer) update(old *skill.Installed) error {
 	if len(offers) > 1 || offers[0].Source != old.Pin.Source {
 		return fmt.Errorf("it is no longer at %s: install it again, with --force", old.Pin.Source)
 	}
-	version := offers[0].Version
+	version, edited := offers[0].Version, install.OwnWork(old) != ""
 	var staged *install.Staged
-	if version == "" || reef.Older(old.Pin.Version, version) { // a Reef's versions never change
+	if version == "" || edited || reef.Older(old.Pin.Version, version) { // a Reef's versions never change
 		if staged, err = in.shelf.Stage(offers[0]); err != nil {
 			return err
 		}
@@ -194,7 +194,7 @@ func (in *installer) update(old *skill.Installed) error {
 		return staged.Blocked()
 	case reef.Older(version, old.Pin.Version):
 		in.say("%s stays at %s: its source has the older %s.", old.Name, old.Pin.Version, version)
-	case staged == nil || staged.Hash == old.Pin.Hash:
+	case staged == nil || staged.Hash == old.Pin.Hash && !edited:
 		in.say("%s is up to date.", old.Name)
 	case staged.Name != old.Name && old.Problem == "":
 		return fmt.Errorf("its source now calls it %s: remove it, and install that", staged.Name)
