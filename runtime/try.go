@@ -21,7 +21,7 @@ func TryModel(ctx context.Context, dir config.Dir) error {
 		return err
 	}
 	err = greetModel(ctx, cfg.Models, cfg.Models.Primary)
-	if failure, ok := errors.AsType[*messages.ModelError](err); ok {
+	if failure, ok := errors.AsType[*messages.ModelError](err); ok && failure.Fault != messages.BadRequest {
 		return fmt.Errorf("%w. %s", err, failure.Advice())
 	}
 	return err

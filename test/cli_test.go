@@ -63,6 +63,11 @@ func TestDiveFindsALocalModelAndOverwritesNothing(t *testing.T) {
 	wantPrinted(t, h.MustCtl("ask", "hello"), "You said hello")
 }
 
+func TestDiveTriesANamedModelOnAServerThatListsNone(t *testing.T) {
+	t.Parallel()
+	wantPrinted(t, diveHome(t, "").MustCtl("dive", "--yes", "--endpoint", fakemodel.Start(t, parrot).URL+"/unlisted", "--model", "mine"), "The model answers")
+}
+
 func TestDiveReachesARunningDaemon(t *testing.T) {
 	t.Parallel()
 	h := diveHome(t, `{"id":"llama3.3"}`)
@@ -120,6 +125,8 @@ func TestCtlStartsAndStopsOneDaemon(t *testing.T) {
 	if before.PID == after.PID {
 		t.Errorf("pid %d outlived a restart", before.PID)
 	}
+	h.Write(h.Dir.File(), h.Read(h.Dir.File())+"bogus: 1\n")
+	wantCtlFailure(t, h, "nothing was stopped", "restart")
 	wantPrinted(t, h.MustCtl("status"), "fake/fake-model")
 	wantPrinted(t, h.MustCtl("stop")+h.MustCtl("stop"), "has stopped", "not running")
 }

@@ -112,6 +112,9 @@ func restartCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restart", Short: "Stop the daemon and start it again", Args: cobra.NoArgs,
 		RunE: inDir(func(cmd *cobra.Command, dir config.Dir, args []string) error {
+			if _, err := config.Load(dir, nil); err != nil { // a service may reach secrets that this shell cannot
+				return fmt.Errorf("nothing was stopped, since the daemon could not start again: %w", err)
+			}
 			if err := stopAndTell(cmd, dir, args); err != nil {
 				return err
 			}

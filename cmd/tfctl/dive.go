@@ -112,7 +112,7 @@ func (d *diver) choose(ctx context.Context) (chosen offer, err error) {
 	}
 	switch {
 	case d.given.model != "":
-		chosen.model = d.given.model
+		chosen.model, err = d.given.model, nil // a server of one's own may need no key
 	case len(chosen.models) > 0:
 		var i int
 		i, err = d.pick("Which model?", chosen.models)
