@@ -55,7 +55,7 @@ func Read(s Subject, level messages.Level) Decision {
 		return allow
 	}
 	return Decision{messages.AboveClearance, fmt.Sprintf(
-		"above clearance: that is %s, and this conversation is cleared for %s. Ask in one that is cleared for it, such as the terminal.",
+		"above clearance: that is %s, and this conversation is cleared for %s. Ask in one that is cleared for it, such as the terminal with an agent that has no ceiling.",
 		max(level, s.Label.Level), s.Clearance)}
 }
 
@@ -64,13 +64,16 @@ func write(s Subject, exit messages.Exit) Decision {
 	if s.Label.Level.FlowsTo(exit.Level) {
 		return allow
 	}
-	raised := ""
+	raised, ways := "", "/aside TEXT, /rewind or /new"
+	if s.RaisedBy == "/classify" { // which /rewind does not cross
+		ways = "/aside TEXT or /new"
+	}
 	if s.RaisedBy != "" {
 		raised = " (raised by " + s.RaisedBy + ")"
 	}
 	return Decision{messages.WriteDown, fmt.Sprintf(
-		"write-down blocked: this session is %s%s, and %s is %s. Use a destination at %s or above, or leave this label behind with /aside TEXT, /rewind or /new.",
-		s.Label.Level, raised, exit.Name, exit.Level, s.Label.Level)}
+		"write-down blocked: this session is %s%s, and %s is %s. Use a destination at %s or above, or leave this label behind with %s.",
+		s.Label.Level, raised, exit.Name, exit.Level, s.Label.Level, ways)}
 }
 
 func forbid(reason string) Decision {

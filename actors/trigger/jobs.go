@@ -116,6 +116,9 @@ func (t *Triggers) describe(job messages.Job, configured bool) (messages.JobInfo
 
 // Delete removes a stored job.
 func (t *Triggers) Delete(ctx context.Context, ref messages.JobRef) (messages.None, error) {
+	if ref.ID == messages.WakeUp {
+		return messages.None{}, fmt.Errorf("%s is built in: the owner turns it off with scheduler.trigger.enabled in triggerfish.yaml", ref.ID)
+	}
 	if _, configured := t.config().Scheduler.Triggers[ref.ID]; configured {
 		return messages.None{}, fmt.Errorf("%s comes from triggerfish.yaml: the owner removes it there", ref.ID)
 	}
