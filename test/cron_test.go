@@ -113,6 +113,23 @@ func TestCronGuestMayOnlyRemind(t *testing.T) {
 	}
 }
 
+func TestCronReminderInTheTerminalOutlastsAScript(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t, harness.ModelConfig(fakemodel.Start(t, parrot).URL)).Start()
+	wantRun(t, home, cronAdd(home, cronNewYear, "--text", "Take the pills"), messages.RunReminded, "pills")
+	if stdout, stderr, _ := home.Ctl("ask", "hello"); !strings.Contains(stdout, "hello") || strings.Contains(stderr, "pills") {
+		t.Errorf("the script got %q and %q", stdout, stderr)
+	}
+	wantPrinted(t, home.Chat("main").Until("notification").Message, "Take the pills")
+}
+
+func TestCronTimezoneIsTheModelsToo(t *testing.T) {
+	t.Parallel()
+	model := fakemodel.Start(t, parrot)
+	harness.New(t, harness.ModelConfig(model.URL)+"scheduler: {timezone: Asia/Tokyo}\n").MustCtl("ask", "Remind me at nine")
+	wantPrinted(t, string(model.Requests()[0].Raw), "JST +09:00")
+}
+
 func TestCronReminderThatFellDueWhileDownArrives(t *testing.T) {
 	home, bot, model := audienceHome(t, "")
 	due := time.Now().Add(3 * time.Second)

@@ -39,9 +39,10 @@ func usesToolThenEchoes(_ context.Context, call router.Call) (messages.ModelRepl
 func testWorld(clearance messages.Level, model modelFunc, tools ...messages.Tool) *World {
 	return &World{
 		Config: &config.Config{
-			Liveness: 30 * time.Second,
-			Channels: map[string]config.Channel{messages.Terminal: {Level: clearance}},
-			Agents:   config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {Ceiling: messages.Restricted}}},
+			Liveness:  30 * time.Second,
+			Scheduler: config.Scheduler{Zone: time.UTC},
+			Channels:  map[string]config.Channel{messages.Terminal: {Level: clearance}},
+			Agents:    config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {Ceiling: messages.Restricted}}},
 		},
 		Models: model, Tools: func() []messages.Tool { return tools },
 		Identity: func(string, messages.Role) (string, error) { return "", nil },

@@ -72,7 +72,7 @@ func (s *state) beginTurn(in *messages.Inbound) {
 	text := s.hear(in)
 	s.append(messages.Entry{
 		Speaker: messages.FromUser, Text: text, Media: in.Media, Citable: !in.Label.Untrusted && !strings.HasPrefix(text, quoteLead),
-		Clock: in.At.Local().Format("Mon 2 Jan 2006 15:04 MST -07:00"),
+		Clock: in.At.In(s.world.Config.Scheduler.Zone).Format("Mon 2 Jan 2006 15:04 MST -07:00"),
 	})
 }
 

@@ -71,9 +71,10 @@ func onRig(t *testing.T, model play, test func(*testing.T, *rig)) {
 
 func (r *rig) boot() {
 	cfg := &config.Config{
-		Liveness: 30 * time.Second,
-		Channels: map[string]config.Channel{messages.Terminal: {Level: messages.Confidential}},
-		Agents:   config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {ID: "main", Ceiling: messages.Restricted}}},
+		Liveness:  30 * time.Second,
+		Scheduler: config.Scheduler{Zone: time.UTC},
+		Channels:  map[string]config.Channel{messages.Terminal: {Level: messages.Confidential}},
+		Agents:    config.Agents{Default: "main", ByID: map[string]config.Agent{"main": {ID: "main", Ceiling: messages.Restricted}}},
 	}
 	world := &session.World{Config: cfg, Models: r, Identity: func(string, messages.Role) (string, error) { return "", nil }}
 	tree := supervise.NewTree(slog.New(slog.DiscardHandler))

@@ -48,8 +48,8 @@ func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	canvas := query.Has("canvas")
-	s.upgrade(w, r, func(client socket) { s.converse(newWatcher(client, s.chats, canvas), &template) })
+	kind := clientKind{canvas: query.Has("canvas"), unattended: query.Has("unattended")}
+	s.upgrade(w, r, func(client socket) { s.converse(newWatcher(client, s.chats, kind), &template) })
 }
 
 // converse takes a client's frames in order until it leaves. The work is done
@@ -73,6 +73,9 @@ func (s *Server) greet(w *watcher, id messages.SessionID) {
 		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
 		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
 		return
+	}
+	if w.unattended {
+		greeting.Held = slices.DeleteFunc(greeting.Held, func(out messages.Outgoing) bool { return out.Approval == "" })
 	}
 	w.start(greetingFrames(id, greeting))
 }

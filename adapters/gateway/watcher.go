@@ -48,12 +48,18 @@ type batch struct {
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
+// clientKind is what a client says of itself.
+type clientKind struct {
+	canvas     bool // it shows one
+	unattended bool // a notification that it is sent has not been seen
+}
+
 // watcher is the sending side of a chat socket. It has a goroutine only while
 // there is something to write.
 type watcher struct {
 	socket
-	chats  Chats
-	canvas bool // the client shows one
+	clientKind
+	chats Chats
 
 	mu      sync.Mutex
 	next    *batch
@@ -64,8 +70,8 @@ type watcher struct {
 }
 
 // newWatcher returns a watcher that queues frames but writes none before start.
-func newWatcher(client socket, chats Chats, canvas bool) *watcher {
-	return &watcher{socket: client, chats: chats, canvas: canvas, writing: true}
+func newWatcher(client socket, chats Chats, kind clientKind) *watcher {
+	return &watcher{socket: client, chats: chats, clientKind: kind, writing: true}
 }
 
 // start puts the greeting ahead of whatever was queued while it was fetched.
@@ -94,6 +100,9 @@ func (w *watcher) pending() *batch {
 
 // push queues a frame without blocking.
 func (w *watcher) push(q queued) {
+	if w.unattended && q.frame.Type == messages.FrameNotification {
+		q.receipt = nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.reason != "" {

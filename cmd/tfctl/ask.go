@@ -45,7 +45,7 @@ func askCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		talk.dir = dir
+		talk.dir, talk.unattended = dir, !isTerminal(os.Stderr)
 		view := &turnView{page: &plainPage{answers: cmd.OutOrStdout(), notes: cmd.ErrOrStderr(), painter: painterFor(os.Stderr)}}
 		question := messages.Frame{Type: messages.FrameMessage, ID: rand.Text(), Content: strings.Join(args, " "), Quoted: quoted}
 		asked := &prompts{keyboard: isTerminal(os.Stdin) && isTerminal(os.Stderr)}

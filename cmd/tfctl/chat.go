@@ -31,6 +31,7 @@ func init() { quickstart.Finish() }
 type conversation struct {
 	dir            config.Dir
 	agent, session string
+	unattended     bool
 }
 
 func conversationFlags(cmd *cobra.Command) *conversation {
@@ -42,14 +43,18 @@ func conversationFlags(cmd *cobra.Command) *conversation {
 
 // join opens the conversation, and starts the daemon if need be.
 func (c conversation) join(ctx context.Context) (*client.Chat, error) {
-	link, err := client.OpenChat(ctx, c.dir, c.agent, c.session)
+	open := client.OpenChat
+	if c.unattended {
+		open = client.OpenUnattended
+	}
+	link, err := open(ctx, c.dir, c.agent, c.session)
 	if !errors.Is(err, client.ErrNotRunning) {
 		return link, err
 	}
 	if _, _, err := ensureDaemon(ctx, c.dir); err != nil {
 		return nil, err
 	}
-	return client.OpenChat(ctx, c.dir, c.agent, c.session)
+	return open(ctx, c.dir, c.agent, c.session)
 }
 
 // greeting reads a link's first frame, which may say why the conversation cannot be opened.

@@ -119,7 +119,17 @@ type Chat struct{ ws *websocket.Conn }
 // OpenChat joins a conversation. An empty name means the default. The first
 // frame is messages.FrameConnected.
 func OpenChat(ctx context.Context, dir config.Dir, agent, session string) (*Chat, error) {
-	ws, err := dial(ctx, dir, "/chat?"+url.Values{"agent": {agent}, "session": {session}}.Encode())
+	return openChat(ctx, dir, url.Values{"agent": {agent}, "session": {session}})
+}
+
+// OpenUnattended is [OpenChat] for a client that nobody reads, and that
+// therefore leaves notifications waiting.
+func OpenUnattended(ctx context.Context, dir config.Dir, agent, session string) (*Chat, error) {
+	return openChat(ctx, dir, url.Values{"agent": {agent}, "session": {session}, "unattended": {""}})
+}
+
+func openChat(ctx context.Context, dir config.Dir, query url.Values) (*Chat, error) {
+	ws, err := dial(ctx, dir, "/chat?"+query.Encode())
 	if err != nil {
 		return nil, err
 	}
