@@ -1,10 +1,6 @@
 package config
 
-import (
-	"strings"
-
-	"triggerfish/messages"
-)
+import "triggerfish/messages"
 
 // Channel is one connection to a platform, and who may use it.
 type Channel struct {
@@ -41,19 +37,6 @@ const (
 	OwnerOnly     GroupMode = "owner-only"
 )
 
-// Platform is a kind of channel.
-type Platform string
-
-// The platforms.
-const (
-	Telegram Platform = "telegram"
-	Discord  Platform = "discord"
-	Slack    Platform = "slack"
-	WhatsApp Platform = "whatsapp"
-	Email    Platform = "email"
-	WebChat  Platform = "webchat"
-)
-
 // Link is all that an adapter needs to connect. A channel reconnects on a
 // reload only if this has changed.
 type Link struct {
@@ -78,33 +61,4 @@ type MailServer struct {
 	Host           string
 	Port           int
 	User, Password string
-}
-
-// NormalID spells the id of a person or group as adapters do: a phone number
-// as its digits, a mail address in lower case.
-func (p Platform) NormalID(id string) string {
-	id = strings.TrimSpace(id)
-	switch p {
-	case WhatsApp:
-		return strings.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, id)
-	case Email:
-		return strings.ToLower(id)
-	}
-	return id
-}
-
-// OwnerKey is the key under a channel that names its owner.
-func (p Platform) OwnerKey() string {
-	switch p {
-	case WhatsApp:
-		return "ownerPhone"
-	case Email:
-		return "ownerEmail"
-	}
-	return "ownerId"
 }

@@ -7,37 +7,10 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"triggerfish/messages"
 )
-
-// Platforms lists them all, in the order in which to offer them.
-var Platforms = []Platform{Telegram, Discord, Slack, WhatsApp, Email, WebChat}
-
-// unbuiltPlatforms are those that only the TypeScript Triggerfish has.
-var unbuiltPlatforms = []string{"signal", "imessage", "googlechat", "google_chat", "google-chat", "teams", "matrix"}
-
-// UnmarshalText accepts the platforms in any letter case.
-func (p *Platform) UnmarshalText(text []byte) (err error) {
-	*p, err = oneOf(text, Platforms...)
-	return err
-}
-
-// DefaultLevel is the level of a channel that states none.
-func (p Platform) DefaultLevel() messages.Level {
-	switch p {
-	case Telegram:
-		return messages.Internal
-	case Email:
-		return messages.Confidential
-	}
-	return messages.Public
-}
-
-// IsChatApp reports whether a platform has groups, and pairs strangers by default.
-func (p Platform) IsChatApp() bool { return p == Telegram || p == Discord || p == Slack }
 
 // UnmarshalText accepts the three modes in any letter case.
 func (m *GroupMode) UnmarshalText(text []byte) (err error) {
@@ -130,8 +103,8 @@ func (f channelsFile) resolve(r *reader, at keyPath, c *Config) map[string]Chann
 			r.fail(at, "a channel's name is in lower case; did you mean %q?", strings.ToLower(name))
 		case !IsName(name):
 			r.fail(at, "cannot name a channel: %s", NameRule)
-		case !slices.Contains(Platforms, platform):
-			r.fail(at.with("type"), "is missing, and %q is not a platform: name the channel after one of %v, or give that as its type", name, Platforms)
+		case !slices.Contains(Platforms(), platform):
+			r.fail(at.with("type"), "is missing, and %q is not a platform: name the channel after one of %v, or give that as its type", name, Platforms())
 		default:
 			channels[name] = f[name].resolve(r, at, name, platform)
 			port := channels[name].Link.Listen.Port
@@ -170,17 +143,17 @@ func (r *reader) warnIfSet(at keyPath, why string) {
 func (f channelFile) resolve(r *reader, at keyPath, name string, p Platform) Channel {
 	r.refuseForeignKeys(at, p)
 	c := Channel{
-		Name: name, Level: cmp.Or(f.Level, p.DefaultLevel()), Link: f.link(r, at, p),
+		Name: name, Level: cmp.Or(f.Level, p.Facts().Level), Link: f.link(r, at, p),
 		People: byID(r, at.with("user_classifications"), p, f.People), Groups: map[string]Group{},
 		GroupMode:        cmp.Or(f.GroupMode, MentionedOnly),
-		AnswersStrangers: *cmp.Or(f.Strangers, new(p == WebChat)),
-		Pairs:            *cmp.Or(f.Pairs, new(p.IsChatApp())),
+		AnswersStrangers: *cmp.Or(f.Strangers, new(p.Facts().Anonymous)),
+		Pairs:            *cmp.Or(f.Pairs, new(p.Facts().ChatApp)),
 		PairingLevel:     cmp.Or(f.PairingLevel, messages.Public),
 	}
 	if owner := cmp.Or(f.OwnerID, f.OwnerPhone, f.OwnerEmail); owner != "" && owner != "0" {
 		c.Owner = r.id(at.with(p.OwnerKey()), p, owner)
 	}
-	if !p.IsChatApp() {
+	if !p.Facts().ChatApp {
 		r.warnIfSet(at.with("groups"), string(p)+" has no groups")
 		r.warnIfSet(at.with("defaultGroupMode"), string(p)+" has no groups")
 		return c
@@ -191,72 +164,24 @@ func (f channelFile) resolve(r *reader, at keyPath, name string, p Platform) Cha
 	return c
 }
 
-// byID spells the keys of a list of people or groups as adapters do.
-func byID[T any](r *reader, at keyPath, p Platform, written map[string]T) map[string]T {
-	listed := map[string]T{}
-	for _, key := range slices.Sorted(maps.Keys(written)) {
-		if key == "0" {
-			continue
-		}
-		id := r.id(at.with(key), p, key)
-		if _, twice := listed[id]; twice {
-			r.fail(at.with(key), "is a second entry for %s: keep one", id)
-		}
-		listed[id] = written[key]
-	}
-	return listed
+// channelKeys is a channel as it is written, while it is read.
+type channelKeys struct {
+	*reader
+	*channelFile
+	at       keyPath
+	platform Platform
 }
 
-// id refuses what could never match a sender, such as a user name.
-func (r *reader) id(at keyPath, p Platform, written string) string {
-	id := p.NormalID(written)
-	_, notNumber := strconv.ParseUint(strings.TrimPrefix(id, "-"), 10, 64)
-	switch {
-	case p == WhatsApp && id == "":
-		r.fail(at, `%q is not a phone number: write it with its country code, as in "+1 555 0100"`, written)
-	case p == Email && !strings.Contains(id, "@"), p == Email && strings.ContainsAny(id, "<> "):
-		r.fail(at, "%q is not a mail address: write it alone, as in name@example.com", written)
-	case id == "", p == Slack && strings.ContainsAny(id, "@# "), (p == Telegram || p == Discord) && notNumber != nil:
-		r.fail(at, "%q is not an id on %s, where a name will not do: `tfctl pair list` shows the id of whoever writes to the bot", written, p)
+func (k channelKeys) need(key, value string) string {
+	if value == "" {
+		k.fail(k.at.with(key), "is missing, and %s needs it: `tfctl config add-channel %[1]s` says where to find it", k.platform)
 	}
-	return id
+	return value
 }
 
 func (f channelFile) link(r *reader, at keyPath, p Platform) Link {
-	need := func(key, value string) string {
-		if value == "" {
-			r.fail(at.with(key), "is missing, and %s needs it: `tfctl config add-channel %[1]s` says where to find it", p)
-		}
-		return value
-	}
-	link := Link{Platform: p}
-	switch p {
-	case Telegram, Discord:
-		link.Token = need("botToken", f.BotToken)
-	case Slack:
-		link.Token, link.AppToken = need("botToken", f.BotToken), need("appToken", f.AppToken)
-		r.warnIfSet(at.with("signingSecret"), "Socket Mode takes no signed requests")
-	case WhatsApp:
-		link.Token, link.PhoneNumberID = need("accessToken", f.AccessToken), need("phoneNumberId", f.PhoneNumberID)
-		link.VerifyToken, link.AppSecret = need("verifyToken", f.VerifyToken), need("appSecret", f.AppSecret)
-		link.Listen = listenerFile{Host: f.Host}.resolve(r, at, r.number(at.with("webhookPort"), f.WebhookPort, 8443, 0, 65535))
-	case WebChat:
-		link.Listen = listenerFile{Host: f.Host, Port: f.Port}.resolve(r, at, 8765)
-		for i, origin := range f.AllowedOrigins {
-			link.AllowedOrigins = append(link.AllowedOrigins, r.origin(at.with("allowedOrigins", strconv.Itoa(i)), origin))
-		}
-	case Email:
-		link.IMAP = MailServer{
-			Host: need("imapHost", f.IMAPHost), Port: r.number(at.with("imapPort"), f.IMAPPort, 993, 1, 65535),
-			User: need("imapUser", f.IMAPUser), Password: need("imapPassword", f.IMAPPassword),
-		}
-		link.SMTP = MailServer{
-			Host: need("smtpHost", f.SMTPHost), Port: r.number(at.with("smtpPort"), f.SMTPPort, 587, 1, 65535),
-			User: cmp.Or(f.SMTPUser, f.IMAPUser), Password: cmp.Or(f.SMTPPassword, f.IMAPPassword),
-		}
-		link.FromAddress, link.AuthServID = need("fromAddress", f.FromAddress), f.AuthServID
-	}
-	if p == Email || p == WebChat {
+	link := p.Facts().link(channelKeys{r, &f, at, p})
+	if link.Platform = p; p.Facts().noAPI {
 		r.warnIfSet(at.with("endpoint"), string(p)+" calls no API")
 	} else if f.Endpoint != "" {
 		link.Endpoint = r.webAddress(at.with("endpoint"), f.Endpoint)

@@ -110,7 +110,7 @@ func (r *review) providers(c *Config) {
 func (r *review) channel(key string, c Channel) {
 	r.listener(key, c.Link.Listen)
 	r.cleartext(key+".endpoint", c.Link.Endpoint)
-	if c.Link.Platform != WebChat && c.Owner == "" {
+	if !c.Link.Platform.Facts().Anonymous && c.Owner == "" {
 		r.warn(key, "it has no owner, so you are a stranger there",
 			fmt.Sprintf("Run `tfctl config set %s.%s ID`, or pair and run `tfctl pair approve CODE --owner`.", key, c.Link.Platform.OwnerKey()))
 	}

@@ -107,7 +107,7 @@ func (in intake) start(ctx context.Context) (wait func() error) {
 
 // watchOwner keeps an owner whose messages cannot be proven from being ignored in silence.
 func (in intake) watchOwner() {
-	if in.channel.Link.Platform != config.Email || in.Chat != in.channel.Owner {
+	if !in.channel.Link.Platform.Facts().Forgeable || in.Chat != in.channel.Owner {
 		return
 	}
 	health := messages.Health{Name: healthName(in.a.name) + "/owner"}

@@ -39,7 +39,7 @@ func MessageTool(cfg *config.Config, readFile messages.FileReader) messages.Tool
 			return messages.Plan{}, err
 		case strings.TrimSpace(args.Text) == "" && args.File == "":
 			return messages.Plan{}, errors.New("there is nothing to send: give text or a file")
-		case args.File != "" && (channel.Name == messages.Terminal || channel.Link.Platform == config.WebChat):
+		case args.File != "" && channel.Link.Platform.Facts().NoFiles:
 			return messages.Plan{}, fmt.Errorf("%s takes no files: give the path or the content as text", channel.Name)
 		}
 		out := messages.Outgoing{Session: to.Conversation(cmp.Or(channel.Agent, caller.Agent)), To: to, Text: args.Text}

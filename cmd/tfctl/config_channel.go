@@ -38,7 +38,7 @@ func addChannelCommand() *cobra.Command {
 		Long:    "Asks for whatever the flags leave out, an answer a line, and keeps the channel only if it connects.",
 		Example: "  tfctl config add-channel\n  tfctl config add-channel telegram --level internal --owner 123456789 < token.txt",
 	}
-	for _, platform := range config.Platforms {
+	for _, platform := range config.Platforms() {
 		cmd.ValidArgs = append(cmd.ValidArgs, string(platform))
 	}
 	cmd.Flags().StringVar(&c.name, "name", "", "the channel's name, for a second account of one kind (default: KIND)")
@@ -63,7 +63,7 @@ func (c *newChannel) add(cmd *cobra.Command, dir config.Dir, args []string) erro
 	if len(args) == 0 {
 		n, err := ask.pick("Which kind of channel?", cmd.ValidArgs)
 		if err != nil {
-			return fmt.Errorf("%w: name one of %v", errNoAnswer, config.Platforms)
+			return fmt.Errorf("%w: name one of %v", errNoAnswer, config.Platforms())
 		}
 		args = cmd.ValidArgs[n : n+1]
 	}
@@ -80,7 +80,7 @@ func (c *newChannel) add(cmd *cobra.Command, dir config.Dir, args []string) erro
 	if _, _, err := ensureDaemon(cmd.Context(), dir); err != nil {
 		return err
 	}
-	guide := guideFor(c.platform)
+	guide := c.platform.Facts().Guide
 	if err := c.interview(ask, guide); err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
@@ -89,45 +89,45 @@ func (c *newChannel) add(cmd *cobra.Command, dir config.Dir, args []string) erro
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(ask.out, strings.TrimSpace(printable(fmt.Sprintf("The channel %s is %s.\n%s", c.name, health.Cause, guide.next))))
-	if c.platform.IsChatApp() && c.settings[c.platform.OwnerKey()] == "" {
+	fmt.Fprintln(ask.out, strings.TrimSpace(printable(fmt.Sprintf("The channel %s is %s.\n%s", c.name, health.Cause, guide.Next))))
+	if c.platform.Facts().ChatApp && c.settings[c.platform.OwnerKey()] == "" {
 		return c.pairOwner(cmd.Context(), dir, ask)
 	}
 	return nil
 }
 
 // interview asks for the settings that no flag gave.
-func (c *newChannel) interview(ask *interview, guide guide) (err error) {
-	fmt.Fprintln(ask.out, guide.instructions)
+func (c *newChannel) interview(ask *interview, guide config.Guide) (err error) {
+	fmt.Fprintln(ask.out, guide.Instructions)
 	if c.name != string(c.platform) {
 		c.settings["type"] = string(c.platform)
 	}
 	if c.owner != "" {
 		c.settings[c.platform.OwnerKey()] = c.owner
 	}
-	questions := guide.questions
-	if guide.ownerQuestion != "" {
-		questions = append(questions, question{key: c.platform.OwnerKey(), text: guide.ownerQuestion})
+	questions := slices.Clone(guide.Questions)
+	if guide.OwnerQuestion != "" {
+		questions = append(questions, config.Question{Key: c.platform.OwnerKey(), Text: guide.OwnerQuestion})
 	}
 	for _, q := range questions {
-		switch _, isSecret := config.SecretName(c.path(q.key)); {
-		case c.settings[q.key] != "":
+		switch _, isSecret := config.SecretName(c.path(q.Key)); {
+		case c.settings[q.Key] != "":
 		case isSecret:
-			c.settings[q.key], err = ask.askSecret(q.text)
+			c.settings[q.Key], err = ask.askSecret(q.Text)
 		default:
-			c.settings[q.key], err = ask.ask(q.text, c.settings[q.like])
+			c.settings[q.Key], err = ask.ask(q.Text, c.settings[q.Like])
 		}
 		if err != nil {
-			return fmt.Errorf("%w for %s: type it, pipe it in, or pass --set %[2]s=VALUE", err, q.key)
+			return fmt.Errorf("%w for %s: type it, pipe it in, or pass --set %[2]s=VALUE", err, q.Key)
 		}
 	}
 	if c.level == 0 && c.settings["classification"] != "" {
 		return nil
 	}
-	if c.level == 0 && c.platform != config.WebChat {
+	if c.level == 0 && !c.platform.Facts().Anonymous {
 		c.askLevel(ask)
 	}
-	c.settings["classification"] = cmp.Or(c.level, c.platform.DefaultLevel()).String()
+	c.settings["classification"] = cmp.Or(c.level, c.platform.Facts().Level).String()
 	return nil
 }
 
@@ -138,7 +138,7 @@ func (c *newChannel) askLevel(ask *interview) {
   INTERNAL      also everyday things that you mark so, such as notes
   CONFIDENTIAL  also your private files: by default, all that you have not marked
   RESTRICTED    everything`)
-	c.level, _ = ask.askLevel("Level", c.platform.DefaultLevel())
+	c.level, _ = ask.askLevel("Level", c.platform.Facts().Level)
 }
 
 func (c *newChannel) path(key ...string) []string {
