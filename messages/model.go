@@ -24,6 +24,18 @@ type ModelRequest struct {
 	History []Entry
 }
 
+// BytesPerToken errs towards more tokens than a provider would count: it is low
+// for prose, and about right for code and JSON.
+const BytesPerToken = 3
+
+// ToolBytes is the size of the tools' descriptions.
+func (r *ModelRequest) ToolBytes() (size int) {
+	for _, tool := range r.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
+	}
+	return size
+}
+
 // ModelReply is a model's whole step. A stream that was cut gives none.
 type ModelReply struct {
 	Text      string

@@ -7,12 +7,8 @@ import (
 	"triggerfish/messages"
 )
 
-const (
-	// replyTokens are set aside for a reply, and again whenever it outgrows them.
-	replyTokens = 1024
-	// BytesPerToken errs towards more tokens than a provider would count.
-	BytesPerToken = 3
-)
+// replyTokens are set aside for a reply, and again whenever it outgrows them.
+const replyTokens = 1024
 
 // Ledger keeps the budgets. Its refusal is a [*messages.BudgetError].
 type Ledger interface {
@@ -30,15 +26,12 @@ type tab struct {
 }
 
 func (r *Router) openTab(call *Call) (*tab, error) {
-	size := len(call.Request.System)
-	for _, tool := range call.Request.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
-	}
+	size := len(call.Request.System) + call.Request.ToolBytes()
 	t := &tab{ledger: r.ledger, call: call, input: call.Estimate + tokens(size)}
 	return t, t.reserve(t.input + replyTokens)
 }
 
-func tokens(bytes int) int64 { return int64(bytes+BytesPerToken-1) / BytesPerToken }
+func tokens(bytes int) int64 { return int64(bytes+messages.BytesPerToken-1) / messages.BytesPerToken }
 
 func (t *tab) reserve(more int64) error {
 	err := t.ledger.Reserve(t.call.Accounts, more)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"triggerfish/actors/router"
 	"triggerfish/messages"
 )
 
@@ -50,7 +49,7 @@ func entryTokens(entry *messages.Entry) int {
 	for _, call := range entry.Calls {
 		size += len(call.Args) + 60
 	}
-	return size/router.BytesPerToken + mediaTokens*len(entry.Media)
+	return size/messages.BytesPerToken + mediaTokens*len(entry.Media)
 }
 
 func tokensIn(entries []messages.Entry) (tokens int) {
@@ -93,7 +92,7 @@ func (s *state) compact(cut, roomTokens int) bool {
 	if cut <= s.summaries() {
 		return false
 	}
-	s.work(summarise{slices.Clip(s.shownHistory()[:cut]), roomTokens * router.BytesPerToken})
+	s.work(summarise{slices.Clip(s.shownHistory()[:cut]), roomTokens * messages.BytesPerToken})
 	return true
 }
 

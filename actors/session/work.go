@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"triggerfish/actors/gate"
-	"triggerfish/actors/router"
 	"triggerfish/config"
 	"triggerfish/messages"
 )
@@ -82,7 +81,7 @@ func (e runCall) carryOut(a *sessionActor) {
 		}
 		caller.Label = caller.Label.Join(result.Label)
 		// The results of one batch may fill half of the window between them.
-		share := world.Models.Window(caller.Label.Level, model) * router.BytesPerToken / 2 / e.batch
+		share := world.Models.Window(caller.Label.Level, model) * messages.BytesPerToken / 2 / e.batch
 		result.Text = world.fit(ctx, caller, result.Text, min(max(share, minResultBytes), maxResultBytes))
 		return ran{result, err}
 	})

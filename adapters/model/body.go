@@ -21,7 +21,7 @@ type body struct {
 func newBody(req *messages.ModelRequest, head any) *body {
 	const framing = 128 // bytes around each entry
 	b := new(body)
-	b.Grow(talkSize(req)*9/8 + framing*(len(req.History)+2))
+	b.Grow(textSize(req)*9/8 + framing*(len(req.History)+2))
 	b.encoder = json.NewEncoder(&b.Buffer)
 	b.encoder.SetEscapeHTML(false)
 	b.value(head)

@@ -117,17 +117,8 @@ func stateOf[State any](entry *messages.Entry) (state State) {
 	return state
 }
 
-// textSize is about how many bytes of text a request holds.
+// textSize is about how many bytes of text a request holds beside its tools.
 func textSize(req *messages.ModelRequest) int {
-	size := talkSize(req)
-	for _, tool := range req.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
-	}
-	return size
-}
-
-// talkSize is textSize without the tools.
-func talkSize(req *messages.ModelRequest) int {
 	size := len(req.System)
 	for i := range req.History {
 		size += len(req.History[i].Text) + len(req.History[i].Clock)

@@ -17,11 +17,7 @@ import (
 	"triggerfish/messages"
 )
 
-const (
-	maxDetail = 500 // characters
-	// bytesPerToken is low for prose and about right for code and JSON.
-	bytesPerToken = 3
-)
+const maxDetail = 500 // characters
 
 // Provider is a service that runs models. It is safe for concurrent use.
 type Provider interface {
@@ -87,7 +83,7 @@ func (p *provider) explain(req *messages.ModelRequest, err error) *messages.Mode
 	}
 	failure.Model = req.Model
 	// Anthropic and Gemini give an overflow no code of its own.
-	if failure.Fault == messages.BadRequest && p.ContextWindow > 0 && textSize(req) > p.ContextWindow*bytesPerToken {
+	if failure.Fault == messages.BadRequest && p.ContextWindow > 0 && textSize(req)+req.ToolBytes() > p.ContextWindow*messages.BytesPerToken {
 		failure.Fault = messages.Overflow
 	}
 	if p.APIKey != "" {
