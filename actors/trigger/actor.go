@@ -3,10 +3,12 @@ package trigger
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"triggerfish/actors/gate"
 	"triggerfish/actors/supervise"
 	"triggerfish/messages"
 )
@@ -147,6 +149,10 @@ func (a *triggerActor) remove(then func()) {
 		a.commit(batch, then)
 		a.wakeAt(a.state.Resting)
 		return
+	}
+	if a.backlog.waiting > 0 {
+		text := fmt.Sprintf("%s has left the config with %d deliveries waiting. They are kept, and run if it comes back.", a.name, a.backlog.waiting)
+		a.tell(&batch, gate.OwnersChat(a.config(), messages.Public), &messages.Run{Label: messages.Label{Level: messages.Public}}, text)
 	}
 	a.gone = true
 	a.wakeAt(time.Time{})

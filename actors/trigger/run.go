@@ -41,7 +41,24 @@ func reportsTo(cfg *config.Config, job *messages.Job) (to messages.Audience, age
 	default:
 		to = cmp.Or(job.To, gate.OwnersChat(cfg, max(job.Label.Level, messages.Public)))
 	}
-	return to, cmp.Or(job.Agent, cfg.Channels[to.Channel].Agent, cfg.Agents.Default)
+	if _, known := cfg.Agents.ByID[job.Agent]; known || job.Text == "" { // any agent can pass on fixed words
+		agent = job.Agent
+	}
+	return to, cmp.Or(agent, cfg.Channels[to.Channel].Agent, cfg.Agents.Default)
+}
+
+// obstacle says why the config no longer lets a job run, if it does not.
+func obstacle(cfg *config.Config, job *messages.Job, maker messages.Caller) error {
+	_, hasAgent := cfg.Agents.ByID[maker.Agent]
+	switch _, hasChannel := cfg.Channels[maker.Audience.Channel]; {
+	case !hasAgent:
+		return fmt.Errorf("its agent, %s, is no longer in the config", maker.Agent)
+	case !hasChannel:
+		return fmt.Errorf("its channel, %s, is no longer in the config", maker.Audience.Channel)
+	case maker.Role < job.Role || !maker.Label.Level.FlowsTo(maker.Clearance):
+		return fmt.Errorf("write-down blocked: it is %s, and the conversation that it reports to, on %s, is no longer cleared for it", maker.Label.Level, maker.Audience.Channel)
+	}
+	return nil
 }
 
 // fire adds a run to a batch. quoted is an outsider's words that come with it.
@@ -55,12 +72,11 @@ func (a *triggerActor) fire(batch *messages.Batch, due time.Time, quoted string)
 	if job.ID == messages.WakeUp {
 		task, err = a.instructions()
 	}
-	if maker.Role < job.Role || !run.Label.Level.FlowsTo(maker.Clearance) {
-		err = fmt.Errorf("write-down blocked: it is %s, and the conversation that it reports to, on %s, is no longer cleared for it", run.Label.Level, to.Channel)
-	}
-	switch {
+	switch err = cmp.Or(obstacle(cfg, job, maker), err); {
 	case err != nil:
-		run.Outcome, run.Text = messages.RunFailed, err.Error()
+		if run.Outcome, run.Text = messages.RunFailed, err.Error(); !job.At.IsZero() { // the job, with its words, is about to go
+			run.Text += ". It said:\n\n" + job.Text + job.Task
+		}
 	case job.Text != "":
 		run.Outcome, run.Text = messages.RunReminded, job.Text
 		a.tell(batch, to, &run, job.Text)
@@ -152,5 +168,9 @@ func (a *triggerActor) record(batch *messages.Batch, run messages.Run) {
 }
 
 func (a *triggerActor) tell(batch *messages.Batch, to messages.Audience, run *messages.Run, text string) {
-	batch.Post(messages.NewOutgoing(to, cmp.Or(a.config().Channels[to.Channel].Agent, run.Agent), run.Label, text, time.Now()))
+	cfg, agent := a.config(), run.Agent
+	if _, known := cfg.Agents.ByID[agent]; !known {
+		agent = cfg.Agents.Default
+	}
+	batch.Post(messages.NewOutgoing(to, cmp.Or(cfg.Channels[to.Channel].Agent, agent), run.Label, text, time.Now()))
 }

@@ -4,7 +4,9 @@
 package trigger
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,14 +47,27 @@ func New(tree *supervise.Tree, store messages.Reader, sessions Sessions, cfg fun
 	}
 }
 
-// Start starts the triggers of the config and the stored jobs.
+// Start starts the triggers of the config and the stored jobs, and any that has
+// left the config meanwhile, so that it can close its last run.
 func (t *Triggers) Start() error {
 	t.Reconfigure()
 	go t.watchClock()
-	return messages.Jobs.Scan(t.store, messages.Range{}, func(id string, _ messages.Job) bool {
+	var known []string // read before the jobs, so that one added meanwhile is not among them
+	statesErr := t.store.Scan(messages.Range{Prefix: string(messages.TriggerStates)}, func(key string, _ []byte) bool {
+		known = append(known, strings.TrimPrefix(key, string(messages.TriggerStates)))
+		return true
+	})
+	err := messages.Jobs.Scan(t.store, messages.Range{}, func(id string, _ messages.Job) bool {
 		t.spawn(id, false)
 		return true
 	})
+	if err := cmp.Or(statesErr, err); err != nil {
+		return err
+	}
+	for _, name := range known {
+		t.spawn(name, true)
+	}
+	return nil
 }
 
 // Reconfigure brings the triggers of the config up to date. Calls must not overlap.
