@@ -1,8 +1,9 @@
 package messages
 
-import "time"
-
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // StoreFormat is the version of the tables below. A change that an existing
 // store would not satisfy needs a new version and a migration.
@@ -15,7 +16,7 @@ const (
 	Entries        Table[Entry]     = "entry/"     // conversation/number
 	Summaries      Table[Entry]     = "summary/"   // conversation/id/covers
 	Canvases       Table[Canvas]    = "canvas/"    // conversation/number of the entry that drew it
-	Erasing        Table[time.Time] = "erasing/"   // a conversation that may have entries of deleted sessions, and up to when its unseen messages go
+	Erasing        Table[time.Time] = "erasing/"   // a deleted session that may have left entries, and up to when its unseen messages go
 	Approvals      Table[Approval]  = "approval/"  // id
 	Inbox          Table[Inbound]   = "inbox/"     // session/seq
 	Outbox         Table[Outgoing]  = "outbox/"    // channel/session/seq

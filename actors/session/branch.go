@@ -105,7 +105,9 @@ func (s *state) outgrown() bool {
 // startAnew leaves an outgrown session for a clean one.
 func (s *state) startAnew() {
 	if s.record.Errand.Kind != "" { // it has no conversation to go on with
-		s.record.Errand.Dismissed = true
+		if s.record.Errand.Kind != messages.TeamMember || s.queue[0].Dismiss { // a team can be resumed once the config is mended
+			s.record.Errand.Dismissed = true
+		}
 		s.endTurn(ending{outcome: messages.Failed, final: true, text: "The configuration no longer clears this session for what it holds."})
 		return
 	}

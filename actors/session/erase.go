@@ -42,7 +42,7 @@ func (s *supervisor) erase(c actor.Context, msg erase) {
 	if child != nil {
 		s.stop(c, child)
 	}
-	writes := []messages.Write{messages.Sessions.Delete(id), messages.Erasing.Put(conversationOf(msg.record.ID), msg.unseen)}
+	writes := []messages.Write{messages.Sessions.Delete(id), messages.Erasing.Put(id, msg.unseen)}
 	s.store.Commit(context.Background(), writes, func(err error) { msg.result <- err })
 }
 
@@ -54,9 +54,8 @@ func (d *Directory) Delete(ctx context.Context, ref messages.SessionRef) (messag
 	if err != nil {
 		return messages.SessionInfo{}, err
 	}
-	doomed, unseen := []messages.Session{record}, time.Time{}
+	doomed, unseen := []messages.Session{record}, messages.SeqTime(messages.NextSeq(time.Now()))
 	if !isPast(record.ID) {
-		unseen = messages.SeqTime(messages.NextSeq(time.Now()))
 		doomed, err = d.sessionsOf(string(record.ID))
 	}
 	for i := 0; i < len(doomed) && err == nil; i++ {
@@ -104,7 +103,11 @@ func lifeOf(keep config.Retention, record *messages.Session) time.Duration {
 }
 
 func (d *Directory) eraseRecord(ctx context.Context, record messages.Session, unseen time.Time) error {
-	_, inTeam, err := messages.Teams.Get(d.store, record.ID.Team())
+	var inTeam bool // as a member, or as the creator that will hear of its end
+	err := messages.Teams.Scan(d.store, messages.Range{}, func(id string, team messages.Team) bool {
+		inTeam = id == record.ID.Team() || team.Creator == record.ID
+		return !inTeam
+	})
 	trigger, _, triggerErr := messages.TriggerStates.Get(d.store, record.ID.Trigger())
 	if err := cmp.Or(err, triggerErr); err != nil || inTeam || trigger.Running != nil && trigger.Running.Session == record.ID {
 		return cmp.Or[error](err, errInUse)
@@ -127,19 +130,23 @@ func (d *Directory) sessionsOf(conversation string) (records []messages.Session,
 
 // collect finishes every deletion that was begun.
 func (d *Directory) collect(ctx context.Context) error {
-	begun := map[string]time.Time{}
-	err := messages.Erasing.Scan(d.store, messages.Range{}, func(conversation string, unseen time.Time) bool {
-		begun[conversation] = unseen
+	begun := map[messages.SessionID]time.Time{}
+	err := messages.Erasing.Scan(d.store, messages.Range{}, func(id string, unseen time.Time) bool {
+		begun[messages.SessionID(id)] = unseen
 		return true
 	})
-	var writes []messages.Write
-	for conversation, unseen := range begun {
-		orphans, orphansErr := d.orphans(conversation)
-		waiting, waitingErr := d.waitingSince(conversation, unseen)
-		err = cmp.Or(err, orphansErr, waitingErr)
-		writes = append(append(append(writes, orphans...), waiting...), messages.Erasing.Delete(conversation))
+	var writes, notes []messages.Write
+	swept := map[string]bool{}
+	for id, unseen := range begun {
+		if conversation := conversationOf(id); !swept[conversation] {
+			orphans, failure := d.orphans(conversation)
+			writes, err, swept[conversation] = append(writes, orphans...), cmp.Or(err, failure), true
+		}
+		waiting, failure := d.waitingSince(id, unseen)
+		writes, err = append(writes, waiting...), cmp.Or(err, failure)
+		notes = append(notes, messages.Erasing.Delete(string(id)))
 	}
-	for batch := range slices.Chunk(writes, deletesPerCommit) {
+	for batch := range slices.Chunk(append(writes, notes...), deletesPerCommit) {
 		if err == nil {
 			err = d.store.Save(ctx, batch...)
 		}
@@ -148,9 +155,9 @@ func (d *Directory) collect(ctx context.Context) error {
 }
 
 // waitingSince deletes the messages for a terminal conversation from before a
-// time that no client has taken. An open question stays.
-func (d *Directory) waitingSince(conversation string, before time.Time) (deletes []messages.Write, err error) {
-	err = messages.Outbox.Scan(d.store, terminalOutbox(messages.SessionID(conversation)), func(key string, out messages.Outgoing) bool {
+// time that no client has taken. An open question stays. A past session has none.
+func (d *Directory) waitingSince(id messages.SessionID, before time.Time) (deletes []messages.Write, err error) {
+	err = messages.Outbox.Scan(d.store, terminalOutbox(id), func(key string, out messages.Outgoing) bool {
 		if out.Approval == "" && messages.SeqTime(out.Seq).Before(before) {
 			deletes = append(deletes, messages.Outbox.Delete(key))
 		}

@@ -39,7 +39,11 @@ func TestExpiryKeepsWhatALaterSessionStillHolds(t *testing.T) {
 		if err := r.Expire(t.Context(), config.Retention{Background: day, Strangers: day}); err != nil || !strings.Contains(r.stored("entry/"), "salary") {
 			t.Fatalf("the owner's sessions did not stay: %v", err)
 		}
+		unseen := r.stored("outbox/")
 		err := r.Expire(t.Context(), config.Retention{Conversations: 30 * day})
+		if r.stored("outbox/") != unseen {
+			t.Error("a past session took the conversation's unseen messages with it")
+		}
 		left := r.stored("entry/")
 		if err != nil || strings.Contains(left, "salary") || strings.Contains(left, "passing") || !strings.Contains(left, "shared") || r.stored("summary/") == "" {
 			t.Fatalf("%v, and left:\n%s", err, r.stored(""))
@@ -70,7 +74,7 @@ func TestABacklogIsShownNewestThousandFirstAndNoneIsLost(t *testing.T) {
 			r.wait(strconv.Itoa(n))
 		}
 		for _, want := range [][]string{{moreHeld, "2", "3"}, {"0", "1"}, nil} {
-			greeting, err := r.Greet("main:cli:main")
+			greeting, err := r.Greet("main:cli:main", false)
 			var shown []string
 			for _, out := range greeting.Held {
 				shown = append(shown, out.Text)

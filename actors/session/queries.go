@@ -34,8 +34,9 @@ func (d *Directory) Open(agent, name string) (messages.Inbound, error) {
 	return messages.Inbound{Session: audience.Conversation(agent), Agent: agent, Audience: audience, FromOwner: true}, nil
 }
 
-// Greet tells a client that joins a terminal conversation how it stands.
-func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
+// Greet tells a client that joins a terminal conversation how it stands. Of
+// what waits there, one that is unattended is given only the open questions.
+func (d *Directory) Greet(id messages.SessionID, unattended bool) (messages.Greeting, error) {
 	cfg := d.world().Config
 	record, _, err := messages.Sessions.Get(d.store, string(id))
 	if err != nil {
@@ -55,6 +56,7 @@ func (d *Directory) Greet(id messages.SessionID) (messages.Greeting, error) {
 		_ = d.store.Save(context.Background()) // some may be delivered, and waiting to be deleted
 		greeting.Held, err = d.held(id)
 	}
+	greeting.Held = slices.DeleteFunc(greeting.Held, func(out messages.Outgoing) bool { return unattended && out.Approval == "" })
 	for i, held := range greeting.Held {
 		greeting.Held[i], _ = gate.Send(cfg, held, d.tree.Publish)
 	}

@@ -21,7 +21,7 @@ type Chats interface {
 	// returns the template for this conversation's messages.
 	Open(agent, name string) (messages.Inbound, error)
 	// Greet is called once the client is registered for the session's events.
-	Greet(id messages.SessionID) (messages.Greeting, error)
+	Greet(id messages.SessionID, unattended bool) (messages.Greeting, error)
 	// Deliver returns once the message is on disk, with any other writes.
 	Deliver(ctx context.Context, in messages.Inbound, also ...messages.Write) error
 	// FillForm makes a message of the answers to a form on the canvas.
@@ -68,14 +68,11 @@ func (s *Server) converse(w *watcher, template *messages.Inbound) {
 }
 
 func (s *Server) greet(w *watcher, id messages.SessionID) {
-	greeting, err := s.chats.Greet(id)
+	greeting, err := s.chats.Greet(id, w.unattended)
 	if err != nil {
 		w.start([]queued{{frame: errorFrame(messages.Frame{}, err)}})
 		w.finish(websocket.StatusInternalError, "the conversation cannot be opened")
 		return
-	}
-	if w.unattended {
-		greeting.Held = slices.DeleteFunc(greeting.Held, func(out messages.Outgoing) bool { return out.Approval == "" })
 	}
 	w.start(greetingFrames(id, greeting))
 }

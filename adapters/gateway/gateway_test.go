@@ -44,7 +44,7 @@ func (e *echo) Open(_, name string) (messages.Inbound, error) {
 	return messages.Inbound{Session: messages.SessionID(name)}, nil
 }
 
-func (e *echo) Greet(messages.SessionID) (messages.Greeting, error) {
+func (e *echo) Greet(messages.SessionID, bool) (messages.Greeting, error) {
 	if e.onGreet != nil {
 		e.onGreet()
 	}
