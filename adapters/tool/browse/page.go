@@ -12,7 +12,6 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
@@ -65,10 +64,12 @@ func markdown(page string, t *tidier) (string, error) {
 			doc = article.Node
 		}
 	}
-	text, err := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-	)).ConvertNode(doc)
+	conv := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()))
+	conv.Register.Renderer(renderTable, converter.PriorityStandard)
+	for _, part := range tableParts {
+		conv.Register.TagType(part.String(), converter.TagTypeBlock, converter.PriorityStandard)
+	}
+	text, err := conv.ConvertNode(doc)
 	if t.title != "" {
 		return strings.TrimSpace("# " + t.title + "\n\n" + string(text)), err
 	}

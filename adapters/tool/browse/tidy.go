@@ -12,13 +12,26 @@ import (
 )
 
 // The libraries' work grows with nodes times depth, and their output with
-// lines times indentation and rows times columns. These bound each factor.
+// lines times indentation. These bound each factor.
 const (
 	maxNodes        = 100_000
 	maxArticleNodes = 50_000 // a larger page is converted whole
 	maxDepth        = 48
 	maxIndents      = 8
-	maxColumns      = 64
+)
+
+var (
+	// unseen are the elements whose text a reader of the page does not see.
+	unseen = []atom.Atom{atom.Script, atom.Style, atom.Svg, atom.Iframe}
+	// tableParts are flattened only with their table, or the rest of it would shift.
+	tableParts = []atom.Atom{atom.Caption, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr, atom.Td, atom.Th}
+	// signs go around text whose meaning lies in how it is set. They are text
+	// themselves, and so last where elements do not, as in code.
+	signs = map[atom.Atom][2]string{
+		atom.Sup: {"^(", ")"}, atom.Sub: {"_(", ")"},
+		atom.S: {"~~", "~~"}, atom.Del: {"~~", "~~"}, atom.Strike: {"~~", "~~"},
+		atom.Td: {"", " "}, atom.Th: {"", " "}, atom.Li: {"", " "},
+	}
 )
 
 // tidier readies a parsed page for conversion: it makes links absolute, and
@@ -32,7 +45,6 @@ type tidier struct {
 }
 
 func (t *tidier) tidy(parent *html.Node, depth, indents int) {
-	columns := 0
 	for _, n := range slices.Collect(parent.ChildNodes()) {
 		t.nodes++
 		t.cut = t.nodes > maxNodes || t.linkBytes > web.MaxBodyBytes
@@ -40,49 +52,66 @@ func (t *tidier) tidy(parent *html.Node, depth, indents int) {
 		switch n.DataAtom {
 		case atom.Blockquote, atom.Li:
 			inner++
-		case atom.Td, atom.Th:
-			columns++
 		case atom.Title:
 			if t.title == "" && n.FirstChild != nil {
 				t.title = oneLine(n.FirstChild.Data)
 			}
 		}
 		switch {
-		case t.cut, n.DataAtom == atom.Script, n.DataAtom == atom.Style, n.DataAtom == atom.Svg:
+		case t.cut, slices.Contains(unseen, n.DataAtom):
 			parent.RemoveChild(n)
-		case n.FirstChild != nil && (depth >= maxDepth || inner > maxIndents), columns > maxColumns && n.Type == html.ElementNode:
+		case n.FirstChild != nil && (depth >= maxDepth || inner > maxIndents) && !slices.Contains(tableParts, n.DataAtom):
 			flatten(n)
 		default:
 			t.tidyAttributes(n)
 			t.tidy(n, depth+1, inner)
+			addSigns(n)
 		}
 	}
 }
+
+func addSigns(n *html.Node) {
+	if around, has := signs[n.DataAtom]; has && n.FirstChild != nil {
+		if around[0] != "" {
+			n.InsertBefore(textNode(around[0]), n.FirstChild)
+		}
+		n.AppendChild(textNode(around[1]))
+	}
+}
+
+func textNode(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
 
 // flatten replaces an element with its text.
 func flatten(n *html.Node) {
 	var text strings.Builder
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode {
-			text.WriteString(inner.Data + " ")
-		}
-	}
-	n.Parent.InsertBefore(&html.Node{Type: html.TextNode, Data: text.String()}, n)
+	writeText(&text, n)
+	n.Parent.InsertBefore(textNode(text.String()), n)
 	n.Parent.RemoveChild(n)
 }
 
-func (t *tidier) tidyAttributes(n *html.Node) {
-	for i, attribute := range n.Attr {
-		switch attribute.Key {
-		case "href", "src":
-			n.Attr[i].Val = t.absolute(n, strings.TrimSpace(attribute.Val))
-		case "colspan", "rowspan":
-			if len(attribute.Val) > 1 {
-				n.Attr[i].Val = "1"
-			}
+func writeText(text *strings.Builder, n *html.Node) {
+	switch {
+	case n.Type == html.TextNode:
+		text.WriteString(n.Data + " ")
+	case n.DataAtom == atom.Noscript, slices.Contains(unseen, n.DataAtom): // the parser leaves a noscript as source
+	default:
+		addSigns(n)
+		for child := range n.ChildNodes() {
+			writeText(text, child)
+		}
+		if isCell(n) {
+			text.WriteString("| ")
 		}
 	}
-	if n.DataAtom == atom.A && !slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "href" && a.Val != "" }) {
+}
+
+func (t *tidier) tidyAttributes(n *html.Node) {
+	for i, a := range n.Attr {
+		if a.Key == "href" || a.Key == "src" {
+			n.Attr[i].Val = t.absolute(n, strings.TrimSpace(a.Val))
+		}
+	}
+	if n.DataAtom == atom.A && attribute(n, "href") == "" {
 		n.DataAtom, n.Data = atom.Span, "span"
 	}
 }
