@@ -17,9 +17,12 @@ type term struct{ stem, form string }
 // stemLength is where a stem is cut, which drops the endings of long words in any language.
 const stemLength = 6
 
+// shortest is the fewest letters that a stem is left with.
+const shortest = 3
+
 // endings are common inflections, folded, longest first within a script.
 var endings = [...]string{
-	"ings", "ing", "ern", "ed", "en", "er", "es",
+	"ing", "ern", "ed", "en", "er", "s", "e",
 	"ами", "ями", "ого", "ему", "ах", "ях", "ам", "ям", "ов", "ев", "ом", "ем", "ть",
 	"ων", "σ", "ات", "ون", "ين", "ים", "ות",
 }
@@ -89,18 +92,15 @@ func plain(r rune) rune {
 
 // stem is what the inflections of a word have in common, roughly. Numbers and codes stay whole.
 func stem(word string) string {
-	const shortest = 3
 	if strings.ContainsFunc(word, unicode.IsDigit) {
 		return word
 	}
 	if rest, cut := strings.CutPrefix(word, "ال"); cut && utf8.RuneCountInString(rest) >= shortest {
 		word = rest // the Arabic article
 	}
-	for _, ending := range endings {
-		if rest, cut := strings.CutSuffix(word, ending); cut && utf8.RuneCountInString(rest) >= shortest {
-			word = rest
-			break
-		}
+	// Endings pile up (sist-er-s, off-er-ing-s), so all go: what is left is then the same for every form.
+	for shorter := withoutEnding(word); shorter != word; shorter = withoutEnding(word) {
+		word = shorter
 	}
 	runes := []rune(word)
 	n := min(len(runes), stemLength)
@@ -108,4 +108,14 @@ func stem(word string) string {
 		n--
 	}
 	return string(runes[:n])
+}
+
+func withoutEnding(word string) string {
+	for _, ending := range endings {
+		// A long rest is not counted, or a word of nothing but endings would take quadratic time.
+		if rest, cut := strings.CutSuffix(word, ending); cut && (len(rest) >= shortest*utf8.UTFMax || utf8.RuneCountInString(rest) >= shortest) {
+			return rest
+		}
+	}
+	return word
 }
