@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"triggerfish/messages"
 )
@@ -25,10 +26,14 @@ const (
 	maxPatternBytes = 1000
 	maxSearchLine   = 16 << 20
 	excerptBytes    = 240
+	sniffBytes      = 4096
 )
 
 // clutter are folders that are searched only when the path names them.
 var clutter = [...]string{".git", "node_modules", spillFolder}
+
+// unglob makes a glob that matches just the text.
+var unglob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 type searchArgs struct {
 	Path    string         `json:"path"`
@@ -40,31 +45,46 @@ type searchArgs struct {
 // search is one walk through a tree. It follows no link.
 type search struct {
 	*report
-	searchArgs // Pattern is in lower case
+	searchArgs          // Pattern is folded
+	globs      []string // a name is found if it matches any
 	deadline   time.Time
 	buffer     []byte
 }
 
 func (f *Files) planSearch(_ context.Context, caller messages.Caller, args searchArgs) (messages.Plan, error) {
-	args.Pattern = strings.ToLower(args.Pattern)
-	switch {
-	case args.Pattern == "" || len(args.Pattern) > maxPatternBytes || strings.Contains(args.Pattern, "\n"):
+	if args.Pattern == "" || len(args.Pattern) > maxPatternBytes || strings.Contains(args.Pattern, "\n") {
 		return messages.Plan{}, fmt.Errorf("pattern must be one line of 1 to %d bytes", maxPatternBytes)
-	case args.Content:
-	case !doublestar.ValidatePattern(args.Pattern) || strings.Count(args.Pattern, "{") > 3:
-		return messages.Plan{}, errors.New("pattern is not a glob such as *.md: close each [ and {, and use at most three {")
-	case !strings.ContainsAny(args.Pattern, "*?[{"):
-		args.Pattern = "**/*" + args.Pattern + "*"
-	default:
-		args.Pattern = "**/" + strings.TrimPrefix(args.Pattern, "./")
 	}
-	s := &search{searchArgs: args}
+	args.Pattern = string(fold([]byte(args.Pattern)))
+	// Brackets and braces are common in names, so a glob counts as plain text too.
+	s := &search{searchArgs: args, globs: []string{"**/*" + unglob.Replace(args.Pattern) + "*"}}
+	switch {
+	case args.Content || !strings.ContainsAny(args.Pattern, "*?[{"):
+	case doublestar.ValidatePattern(args.Pattern) && strings.Count(args.Pattern, "{") <= 3:
+		s.globs = append(s.globs, "**/"+strings.TrimPrefix(args.Pattern, "./"))
+	case strings.Contains(args.Pattern, "*"):
+		return messages.Plan{}, errors.New("pattern is not a glob such as *.md: close each [ and {, and use at most three {")
+	}
 	return f.planReport(caller, args.Path, args.Level, func(ctx context.Context, r *report, p place) error {
 		if s.report != r {
 			s.report, s.deadline, s.buffer = r, time.Now().Add(searchTime), make([]byte, 64<<10)
 		}
 		return cmp.Or(s.start(ctx, p), ctx.Err())
 	})
+}
+
+// fold removes differences of letter case, and of how an accent is encoded.
+func fold(text []byte) []byte {
+	lower := bytes.ToLower(norm.NFC.Bytes(text))
+	if finalSigma := []byte("ς"); bytes.Contains(lower, finalSigma) {
+		return bytes.ReplaceAll(lower, finalSigma, []byte("σ"))
+	}
+	return lower
+}
+
+func (s *search) matches(name string) bool {
+	name = string(fold([]byte(name)))
+	return slices.ContainsFunc(s.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
 }
 
 func isWrongKind(err error) bool { return errors.Is(err, errNotFolder) }
@@ -118,7 +138,7 @@ func (s *search) visit(ctx context.Context, dir *os.Root, e entry, name string) 
 		if s.grep(ctx, dir, e, name) != nil {
 			return s.addName(e, s.spell(name)+": could not be searched")
 		}
-	case !s.Content && doublestar.MatchUnvalidated(s.Pattern, strings.ToLower(name)) && !s.covered(name):
+	case !s.Content && s.matches(name) && !s.covered(name):
 		if err := s.addName(e, s.spell(name)); err != nil {
 			return err
 		}
@@ -159,32 +179,53 @@ func (s *search) grep(ctx context.Context, dir *os.Root, e entry, name string) e
 
 // scan tests many lines at once, and looks at single ones only where it will find something.
 func (s *search) scan(ctx context.Context, file io.Reader, found func(line int, excerpt []byte)) error {
-	blocks := bufio.NewScanner(filled{decoded(file)})
+	text := bufio.NewReaderSize(decoded(file), sniffBytes)
+	if head, err := text.Peek(sniffBytes); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if beginsAsBinary(head) {
+		return nil
+	}
+	blocks := bufio.NewScanner(filled{text})
 	blocks.Buffer(s.buffer, maxSearchLine)
 	blocks.Split(splitBlocks)
-	needle, n := []byte(s.Pattern), 0
-	for !s.over(ctx) && blocks.Scan() && !isBinary(blocks.Bytes()) {
-		if !bytes.Contains(bytes.ToLower(blocks.Bytes()), needle) {
+	needle, n := []byte(s.Pattern), 1
+	for !s.over(ctx) && blocks.Scan() {
+		if !bytes.Contains(fold(blocks.Bytes()), needle) {
 			n += bytes.Count(blocks.Bytes(), []byte{'\n'})
 			continue
 		}
 		for line := range bytes.Lines(blocks.Bytes()) {
-			n++
-			if at := bytes.Index(bytes.ToLower(line), needle); at >= 0 && s.note == "" {
-				from := runeStart(line, min(max(0, at-excerptBytes/3), len(line)))
-				found(n, bytes.TrimSpace(line[from:runeStart(line, min(from+excerptBytes, len(line)))]))
+			if s.note == "" && bytes.Contains(fold(line), needle) {
+				found(n, excerpt(line, needle))
 			}
+			n += bytes.Count(line, []byte{'\n'})
 		}
 	}
 	return blocks.Err()
 }
 
-// splitBlocks takes all the whole lines that are at hand. A binary file is
-// handed over at once, however far off its first line end is.
+// beginsAsBinary wants more than a NUL, since a crash or a rotation leaves runs of those in a log.
+func beginsAsBinary(head []byte) bool {
+	return isBinary(head) && slices.ContainsFunc(head, func(b byte) bool { return b > 0 && b < '\a' || b > '\r' && b < '\x1b' })
+}
+
+// excerpt is the part of a line around the needle.
+func excerpt(line, needle []byte) []byte {
+	// Beforehand, since these would shift the folded line against the one that is quoted.
+	line = norm.NFC.Bytes(bytes.ToValidUTF8(bytes.ReplaceAll(line, []byte{0}, nil), []byte("\ufffd")))
+	from := runeStart(line, min(max(0, bytes.Index(fold(line), needle)-excerptBytes/3), len(line)))
+	return bytes.TrimSpace(line[from:runeStart(line, min(from+excerptBytes, len(line)))])
+}
+
+// splitBlocks takes all the whole lines that are at hand. A run of NULs, which
+// may be longer than any line, is taken as it comes.
 func splitBlocks(data []byte, atEOF bool) (int, []byte, error) {
 	end := bytes.LastIndexByte(data, '\n') + 1
-	if atEOF || isBinary(data) {
+	switch {
+	case atEOF:
 		end = len(data)
+	case end == 0:
+		end = bytes.LastIndexByte(data, 0) + 1
 	}
 	if end == 0 {
 		return 0, nil, nil
