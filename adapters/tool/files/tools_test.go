@@ -68,6 +68,16 @@ func TestWriteKeepsTheModeAndMakesNoLowerFolder(t *testing.T) {
 	}
 }
 
+func TestWriteRefusesTheNameOfAFolder(t *testing.T) {
+	w := newWorld(t)
+	for _, path := range []string{"reports/", "reports/.", "reports/2026/.."} {
+		_, err := w.tools["write_file"].Plan(t.Context(), owner(messages.Public), `{"path":"`+path+`","content":""}`)
+		if err == nil || !strings.Contains(err.Error(), "names a folder") {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+}
+
 func TestListingsDoNotChangeWithWhatTheyHide(t *testing.T) {
 	w := newWorld(t)
 	w.put("shared/a.txt", "one\nthe Word\n")

@@ -23,6 +23,9 @@ type writeArgs struct {
 }
 
 func (f *Files) planWrite(_ context.Context, caller messages.Caller, args writeArgs) (messages.Plan, error) {
+	if _, name := filepath.Split(args.Path); args.Path != "" && (name == "" || name == "." || name == "..") {
+		return messages.Plan{}, fmt.Errorf("%q names a folder: add a file's name, and the folders on its way are made", args.Path)
+	}
 	places, err := f.locate(caller, args.Path)
 	if err != nil {
 		return messages.Plan{}, err
