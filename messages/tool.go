@@ -46,6 +46,8 @@ type Caller struct {
 	Has func(pattern string) bool
 	// Step is the number that the call's result will have in the transcript.
 	Step uint64
+	// Room is how many bytes of the call's result are shown before it is cut. Zero is unknown.
+	Room int
 	// Judge is for Run. It asks the gate about something that only running shows,
 	// such as where a redirect leads, and its error is [Blocked]. Reads must hold
 	// all that the call has read so far.

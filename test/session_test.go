@@ -204,12 +204,12 @@ func TestResultsThatOverflowTogetherAreCutAndKept(t *testing.T) {
 	t.Parallel()
 	model := fakemodel.Start(t, func(r fakemodel.Request) fakemodel.Reply {
 		if r.LastUser() == "all" && len(r.Results()) == 0 {
-			return fakemodel.Reply{Calls: slices.Repeat([]fakemodel.Call{{Name: "read_file", Args: `{"path": "~/notes/big.txt"}`}}, 4)}
+			return fakemodel.Reply{Calls: slices.Repeat([]fakemodel.Call{{Name: "search_files", Args: `{"path": "~/notes", "pattern": "the", "content_search": true}`}}, 4)}
 		}
 		return obedient(r)
 	})
 	home := harness.New(t, fmt.Sprintf("models:\n  primary: local/small\n  providers:\n    local: {endpoint: %q, context_window: 8000}\n", model.URL)+finances).Start()
-	home.Write("notes/big.txt", strings.Repeat("a line of the file\n", 1000)+"the end")
+	home.Write("notes/big.txt", strings.Repeat("a line of the file\n", 500)+"the end")
 	chat := home.Chat("main")
 	turn := chat.Ask("all")
 	if size := len(model.Requests()[1].Raw); size > 8000*3 {
@@ -217,7 +217,7 @@ func TestResultsThatOverflowTogetherAreCutAndKept(t *testing.T) {
 	}
 	_, path, _ := strings.Cut(turn.Text, "The whole is in ")
 	path, _, _ = strings.Cut(path, ": use")
-	call := fmt.Sprintf(`read_file {"path": %q, "offset": 995}`, path)
+	call := fmt.Sprintf(`read_file {"path": %q, "offset": 495}`, path)
 	wantTurn(t, chat.Ask(call), "response", "INTERNAL", "the end")
 	if turn := home.Chat("clean").Ask(call); strings.Contains(turn.Text, "the end") && turn.Taint != "INTERNAL" {
 		t.Errorf("the kept result lost its label: %s", turn.Taint)

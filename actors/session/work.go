@@ -22,6 +22,8 @@ const (
 
 func (e planCall) carryOut(a *sessionActor) {
 	world, caller, subject := a.state.world, a.state.caller(), a.state.subject()
+	calls, _ := a.state.batch()
+	caller.Room = world.room(caller.Label.Level, a.state.model(), len(calls))
 	caller.Judge = func(access messages.Access) error {
 		decision := gate.Tool(subject, e.call.Name, access)
 		a.tree.Publish(decisionOn(caller, e.call.Name, access, decision))
@@ -80,11 +82,15 @@ func (e runCall) carryOut(a *sessionActor) {
 			result.Send.Seq = messages.NextSeq(time.Now())
 		}
 		caller.Label = caller.Label.Join(result.Label)
-		// The results of one batch may fill half of the window between them.
-		share := world.Models.Window(caller.Label.Level, model) * messages.BytesPerToken / 2 / e.batch
-		result.Text = world.fit(ctx, caller, result.Text, min(max(share, minResultBytes), maxResultBytes))
+		result.Text = world.fit(ctx, caller, result.Text, world.room(caller.Label.Level, model, e.batch))
 		return ran{result, err}
 	})
+}
+
+// room is the size of one result: those of a batch may fill half of the window between them.
+func (w *World) room(level messages.Level, model messages.ModelRef, batch int) int {
+	share := w.Models.Window(level, model) * messages.BytesPerToken / 2 / batch
+	return min(max(share, minResultBytes), maxResultBytes)
 }
 
 // fit cuts a result to a size, and says where the rest is.

@@ -20,12 +20,19 @@ import (
 // pageBytes bounds the text of one result, but for a closing note.
 const pageBytes = 32_000
 
+// noteBytes is the room that the notes after a page may need.
+const noteBytes = 400
+
+const notUTF8 = "\n[The file is not valid UTF-8: it may be in an older encoding, such as Windows-1252. " +
+	"Each \ufffd stands for bytes that could not be read; convert the file to UTF-8 to see them.]"
+
 var errBinary = errors.New("it is a binary file, and only text can be read or edited; convert it to text first")
 
 type readArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitzero"`
 	Limit  int    `json:"limit,omitzero"`
+	Skip   int    `json:"skip,omitzero"` // bytes of the first line; a note tells the model when to pass it
 }
 
 // Read plans a call that reveals a file. If the gate allows it, use gets the
@@ -53,52 +60,58 @@ func (f *Files) Read(caller messages.Caller, path string, use func(context.Conte
 }
 
 func (f *Files) planRead(_ context.Context, caller messages.Caller, args readArgs) (messages.Plan, error) {
-	if args.Offset < 0 || args.Limit < 0 {
-		return messages.Plan{}, errors.New("offset and limit cannot be negative; the first line is 1")
+	if args.Offset < 0 || args.Limit < 0 || args.Skip < 0 {
+		return messages.Plan{}, errors.New("offset, limit and skip cannot be negative; the first line is 1")
+	}
+	size := pageBytes
+	if caller.Room > 0 { // a page that is cut afterwards loses the note on how to go on
+		size = min(size, caller.Room-noteBytes)
 	}
 	return f.Read(caller, args.Path, func(ctx context.Context, file io.Reader) (string, error) {
-		return page(ctx, file, max(args.Offset, 1), args.Limit)
+		return page(ctx, file, args, size)
 	})
 }
 
-// decoded gives a file's text as UTF-8 without a byte order mark.
+// decoded drops a byte order mark, and turns UTF-16 that has one into UTF-8. Other bytes come as they are.
 func decoded(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(sparing{unicode.UTF8.NewDecoder()}))
-}
-
-// sparing copies valid UTF-8, and leaves only the rest to a decoder that goes byte by byte.
-type sparing struct{ transform.Transformer }
-
-func (s sparing) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	if len(src) <= len(dst) && utf8.Valid(src) {
-		return copy(dst, src), len(src), nil
-	}
-	return s.Transformer.Transform(dst, src, atEOF)
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
 func isBinary(text []byte) bool { return bytes.IndexByte(text, 0) >= 0 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// page returns the lines from first on, as many as limit and a page allow.
-func page(ctx context.Context, file io.Reader, first, limit int) (string, error) {
+// page returns the lines that args name, as many as fit in size bytes, or else the beginning of one.
+func page(ctx context.Context, file io.Reader, args readArgs, size int) (string, error) {
 	lines := bufio.NewScanner(decoded(file))
 	lines.Split(splitLines)
 	var out strings.Builder
-	n := 0
+	n, first, warning := 0, max(args.Offset, 1), ""
 	for lines.Scan() {
-		line := lines.Bytes()
-		switch n++; {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return "", ctx.Err()
-		case n < first:
-		case out.Len()+len(line) > pageBytes || limit > 0 && n-first == limit:
-			return fmt.Sprintf("%s\n[Lines %d to %d. There is more: continue with offset=%d.]", withLF(out.String()), first, n-1, n), nil
-		case isBinary(line):
-			return "", errBinary
-		default:
-			out.Write(line)
 		}
+		if n++; n < first {
+			continue
+		}
+		line, from := bytes.ToValidUTF8(lines.Bytes(), []byte("\ufffd")), 0
+		if n == first {
+			from = runeStart(line, min(args.Skip, len(line)))
+		}
+		if n > first && (out.Len()+len(line) > size || n-first == args.Limit) {
+			return fmt.Sprintf("%s%s\n[Lines %d to %d. There is more: continue with offset=%d.]", withLF(out.String()), warning, first, n-1, n), nil
+		}
+		if isBinary(line) {
+			return "", errBinary
+		}
+		if !utf8.Valid(lines.Bytes()) {
+			warning = notUTF8
+		}
+		if len(line)-from > size {
+			end := runeStart(line, from+size)
+			return fmt.Sprintf("%s%s\n[Part of line %d. There is more: continue with offset=%d and skip=%d.]", line[from:end], warning, n, n, end), nil
+		}
+		out.Write(line[from:])
 	}
 	switch {
 	case lines.Err() != nil:
@@ -108,7 +121,7 @@ func page(ctx context.Context, file io.Reader, first, limit int) (string, error)
 	case n < first:
 		return "", fmt.Errorf("offset %d is past the last line, which is %d", first, n)
 	}
-	return withLF(out.String()), nil
+	return withLF(out.String()) + warning, nil
 }
 
 // splitLines keeps line ends, and counts a line that is longer than a page as several.

@@ -20,18 +20,42 @@ func TestPages(t *testing.T) {
 		{"\xff\xfea\x00\r\x00\n\x00b\x00", 1, 0, "a\nb"},
 		{"a\nb\nc\n", 2, 1, "b\n\n[Lines 2 to 2. There is more: continue with offset=3.]"},
 		{"a" + strings.Repeat("é", pageBytes/2), 2, 0, "é"},
-		{"a" + strings.Repeat("é", 5000) + "\xffb", 1, 0, "a" + strings.Repeat("é", 5000) + "\ufffdb"},
+		{"a" + strings.Repeat("é", 5000) + "\xffb", 1, 0, "a" + strings.Repeat("é", 5000) + "\ufffdb" + notUTF8},
+		{"M\xfcller\nb", 1, 1, "M\ufffdller\n" + notUTF8 + "\n[Lines 1 to 1. There is more: continue with offset=2.]"},
+		{"a\ufffd", 1, 0, "a\ufffd"},
 		{"", 1, 0, "[The file is empty.]"},
 		{"a\n", 5, 0, "offset 5 is past the last line, which is 1"},
 		{"a\x00", 1, 0, errBinary.Error()},
 	} {
-		got, err := page(t.Context(), strings.NewReader(c.file), c.first, c.limit)
+		got, err := page(t.Context(), strings.NewReader(c.file), readArgs{Offset: c.first, Limit: c.limit}, pageBytes)
 		if err != nil {
 			got = err.Error()
 		}
 		if got != c.want {
 			t.Errorf("%.20q from %d: got %.80q, want %q", c.file, c.first, got, c.want)
 		}
+	}
+}
+
+func TestFollowingTheNotesReadsAWholeFileInLittleRoom(t *testing.T) {
+	w, caller := newWorld(t), owner(messages.Internal)
+	caller.Room = 2048
+	text := "a\n" + strings.Repeat("é\xff", 20_000) + "\n" + strings.Repeat("b\n", 2000) + "the end"
+	w.put("notes/long", text)
+	var read strings.Builder
+	for offset, skip, more := 1, 0, true; more; {
+		got := w.run(caller, "read_file", object{"path": "~/notes/long", "offset": offset, "skip": skip}).Text
+		if len(got) > caller.Room || read.Len() > 2*len(text) {
+			t.Fatalf("a page of %d bytes, after %d", len(got), read.Len())
+		}
+		body, notes, _ := strings.Cut(got, "\n[")
+		read.WriteString(body)
+		_, notes, more = strings.Cut(notes, "continue with ")
+		skip = 0
+		_, _ = fmt.Sscanf(notes, "offset=%d and skip=%d", &offset, &skip)
+	}
+	if want := strings.ToValidUTF8(text, "\ufffd"); read.String() != want {
+		t.Errorf("read %d bytes, want %d", read.Len(), len(want))
 	}
 }
 
