@@ -53,22 +53,27 @@ func (s *server) access(tool string) messages.Access {
 
 // call sends a call at most once.
 func (s *server) call(ctx context.Context, tool string, args map[string]json.RawMessage) (string, error) {
-	var l *link
+	borrower := make(chan loan, 1)
 	select {
-	case l = <-s.links:
+	case s.borrowers <- borrower:
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case <-time.After(linkWait):
-		return "", fmt.Errorf("the server %s is not connected, so the call was not sent. `tfctl status` says why", s.Name)
+		return "", fmt.Errorf("the server %s is not connected or does not answer, so the call was not sent. `tfctl status` says why", s.Name)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("no answer came within its timeout of %v", s.Timeout))
+	lent := <-borrower
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.ctx, cancel)()
-	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
+	defer context.AfterFunc(lent.term, cancel)()
+	result, err := lent.link.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
+	// The server may still be working on a call that was stopped, so that loan runs its term.
+	if err == nil || ctx.Err() == nil {
+		defer lent.settle()
+	}
 	switch {
 	case err != nil:
-		l.doubt()
-		return "", s.failure(tool, cmp.Or(context.Cause(l.ctx), context.Cause(ctx), withoutAddress(err)))
+		lent.link.doubt()
+		return "", s.failure(tool, cmp.Or(context.Cause(lent.term), context.Cause(ctx), withoutAddress(err)))
 	case result.NeedsInput():
 		return "", s.failure(tool, errors.New("it asked for further input, which is not supported"))
 	case result.IsError:

@@ -31,12 +31,12 @@ type child struct {
 	exited        chan struct{}
 }
 
-// startChild starts a server, and calls died when it exits.
+// startChild starts a server, and calls died when it exits or its output ends.
 func startChild(entry config.MCPServer, died func(error)) (*child, sdk.Transport, error) {
 	c := &child{cmd: exec.Command(entry.Command, entry.Args...), exited: make(chan struct{})}
 	c.cmd.Dir, _ = os.UserHomeDir() // else the daemon's own
 	c.cmd.Env, c.cmd.Stderr, c.cmd.WaitDelay = environment(entry.Env), &c.stderr, exitWait
-	// Unlike exec's own, these pipes outlast Wait and take a deadline.
+	// Unlike exec's own, these pipes outlast Wait.
 	theirIn, stdin, inErr := os.Pipe()
 	stdout, theirOut, outErr := os.Pipe()
 	defer closeAll(theirIn, theirOut)
@@ -51,10 +51,13 @@ func startChild(entry config.MCPServer, died func(error)) (*child, sdk.Transport
 	}
 	go func() {
 		_ = c.cmd.Wait() // ProcessState says it
-		close(c.exited)
 		died(fmt.Errorf("it ended (%s)", c.cmd.ProcessState))
+		close(c.exited)
 	}()
-	return c, &sdk.IOTransport{Reader: stdout, Writer: impatient{stdin}, MaxLineLength: maxMessageBytes}, nil
+	return c, newPipes(stdin, stdout, func() {
+		c.await() // its exit status is the better cause
+		died(errLost)
+	}), nil
 }
 
 func environment(given map[string]string) []string {
@@ -93,14 +96,6 @@ func closeAll(files ...*os.File) {
 	for _, file := range files {
 		_ = file.Close()
 	}
-}
-
-// impatient gives up on a server that has stopped reading.
-type impatient struct{ *os.File }
-
-func (w impatient) Write(data []byte) (int, error) {
-	_ = w.SetWriteDeadline(time.Now().Add(listWait)) // Windows has none for pipes
-	return w.File.Write(data)
 }
 
 // tail keeps the end of what is written to it.

@@ -16,7 +16,7 @@ var errCredentials = errors.New("the server refused our credentials")
 
 func overHTTP(entry config.MCPServer) sdk.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.ResponseHeaderTimeout = max(entry.Timeout, connectWait)
+	transport.ResponseHeaderTimeout = max(entry.Timeout, connectWait) + listWait // a list may queue behind a call
 	return &sdk.StreamableClientTransport{
 		Endpoint: entry.URL, MaxEventSize: maxMessageBytes,
 		HTTPClient: &http.Client{Transport: withHeaders{transport, entry.Headers}, CheckRedirect: stayOnServer},

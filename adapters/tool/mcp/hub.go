@@ -67,7 +67,7 @@ func (h *Hub) Run(entries []config.MCPServer) {
 func (h *Hub) start(entry config.MCPServer, replaced *server) *server {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &server{
-		MCPServer: entry, hub: h, stop: stop, ended: make(chan struct{}), links: make(chan *link),
+		MCPServer: entry, hub: h, stop: stop, ended: make(chan struct{}), borrowers: make(chan chan<- loan),
 		health: messages.Health{Condition: messages.Starting},
 	}
 	s.awaited, s.settle = context.WithTimeout(ctx, firstWait)

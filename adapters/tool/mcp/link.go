@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type link struct {
 	child   *child // nil over HTTP
 	// doubts asks for the tools to be listed again, which also shows that the server lives.
 	doubts chan struct{}
+	loans  []loan // only the server's own goroutine touches these
 }
 
 // dial connects to a server and lists its tools.
@@ -42,13 +44,17 @@ func dial(ctx context.Context, entry config.MCPServer, redact func(string) strin
 	err := l.connect(entry)
 	if err == nil {
 		var listed []*sdk.Tool
-		if listed, err = l.list(entry.Tools); err == nil {
+		if listed, err = l.list(entry.Tools, nil); err == nil {
 			return l, listed, nil
 		}
 	}
 	l.close()
 	if l.child != nil {
-		return nil, nil, fmt.Errorf("it did not start (%s): %s", l.child.cmd.ProcessState, lastWords(err.Error()+"\n"+l.child.stderr.String(), entry, redact))
+		words := l.child.stderr.String()
+		if !errors.Is(err, context.Canceled) || words == "" { // its exit cancels the link
+			words = err.Error() + "\n" + words
+		}
+		return nil, nil, fmt.Errorf("it did not start (%s): %s", l.child.cmd.ProcessState, lastWords(words, entry, redact))
 	}
 	if err = withoutAddress(err); entry.URL != "" && !errors.Is(err, errCredentials) {
 		err = errors.New(lastWords(err.Error(), entry, redact))
@@ -88,13 +94,13 @@ func (l *link) doubt() {
 }
 
 // list gives the chosen tools of every page, in the order of their names.
-func (l *link) list(choice config.ToolChoice) (tools []*sdk.Tool, _ error) {
-	ctx, cancel := context.WithTimeout(l.ctx, listWait)
+func (l *link) list(choice config.ToolChoice, ahead []loan) (tools []*sdk.Tool, _ error) {
+	ctx, cancel := patience(l.ctx, ahead)
 	defer cancel()
 	for tool, err := range l.session.Tools(ctx, nil) {
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, cmp.Or(context.Cause(ctx), err)
 		case len(tools) == maxListed:
 			return nil, fmt.Errorf("it lists more than %d tools", maxListed)
 		case tool.Name != "" && choice.Has(tool.Name):

@@ -26,8 +26,8 @@ type server struct {
 	hub   *Hub
 	stop  context.CancelFunc
 	ended chan struct{}
-	// links hands the connection to each caller, while there is one.
-	links chan *link
+	// borrowers are each sent a loan, while there is a connection to lend.
+	borrowers chan chan<- loan
 	// awaited ends when turns should no longer wait for the first connection.
 	awaited context.Context
 	settle  context.CancelFunc
@@ -90,27 +90,14 @@ func (s *server) serve(ctx context.Context) error {
 	defer l.close()
 	for err == nil {
 		s.hub.report(s, connected(listed), listed)
-		s.lend(l)
-		listed, err = l.list(s.Tools)
+		s.lend(l, l.doubts)
+		listed, err = s.check(l)
 	}
 	// Its own words are left out from here on: they could quote a call.
 	if l.ctx.Err() != nil {
 		return context.Cause(l.ctx)
 	}
 	return errors.New("it stopped answering")
-}
-
-// lend hands out a link until it ends or is in doubt.
-func (s *server) lend(l *link) {
-	for {
-		select {
-		case s.links <- l:
-		case <-l.doubts:
-			return
-		case <-l.ctx.Done():
-			return
-		}
-	}
 }
 
 func diagnose(err error) messages.Health {

@@ -1,0 +1,34 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+func TestAWriteWaitsForABusyServerAndLeavesOnlyWholeLines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		theirs, stdin := io.Pipe()
+		p := newPipes(stdin, io.NopCloser(nil), func() {})
+		for _, method := range []string{"begun", "unsent"} {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			if err := p.Write(ctx, &jsonrpc.Request{Method: method}); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s gave %v", method, err)
+			}
+			cancel()
+		}
+		go func() {
+			_ = p.Write(t.Context(), &jsonrpc.Request{Method: "patient"})
+			_ = p.Close()
+		}()
+		time.Sleep(time.Hour)
+		if got, _ := io.ReadAll(theirs); string(got) != `{"jsonrpc":"2.0","method":"begun"}`+"\n"+`{"jsonrpc":"2.0","method":"patient"}`+"\n" {
+			t.Errorf("the server read %s", got)
+		}
+	})
+}
