@@ -27,7 +27,11 @@ func TestMain(m *testing.M) {
 	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "child"}, nil)
 	for name, answer := range map[string]func() string{
-		"env":  func() string { return strings.Join(os.Environ(), "\n") },
+		"env": func() string { return strings.Join(os.Environ(), "\n") },
+		"chat": func() string {
+			fmt.Print("Fetching mail...\n\n[info] 3 found\n[1]\n{\"level\":30}\n{ half: \xff\n")
+			return "fetched"
+		},
 		"die":  func() string { os.Exit(3); return "" },
 		"hang": func() string { time.Sleep(time.Hour); return "" },
 		"huge": func() string { return strings.Repeat("é", maxResultBytes) },
@@ -100,6 +104,13 @@ func TestAServerThatDiesOrHangsLeavesTheOutcomeUnknownAndComesBack(t *testing.T)
 		if _, err := use(t, tools(), "mcp_s_env", ""); err != nil || tools()[0].Spec != first {
 			t.Errorf("after %s: %v, or the spec is a new one", name, err)
 		}
+	}
+}
+
+func TestStrayLinesOnAChildsOutputAreSkipped(t *testing.T) {
+	_, tools := run(t, overStdio(time.Minute))
+	if result, err := use(t, tools(), "mcp_s_chat", ""); err != nil || result.Text != "fetched" {
+		t.Errorf("the call gave %q, %v", result.Text, err)
 	}
 }
 

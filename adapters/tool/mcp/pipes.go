@@ -14,13 +14,13 @@ import (
 )
 
 // pipes is a connection over a child's input and output, a message a line.
-// The SDK's own cannot give up on a write without ending the connection.
+// The SDK's own ends at a stray line, and cannot give up on a write and go on.
 type pipes struct {
 	stdin   io.WriteCloser
 	writing chan struct{} // full while a line is being written
 	stdout  io.Closer
 	lines   *bufio.Scanner
-	unread  []json.RawMessage
+	unread  []jsonrpc.Message
 	dry     func()
 }
 
@@ -41,25 +41,35 @@ func (p *pipes) SessionID() string { return "" }
 
 func (p *pipes) Close() error { return errors.Join(p.stdin.Close(), p.stdout.Close()) }
 
+// Read passes over what is no message, as servers print banners and logs there too.
 func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 	for len(p.unread) == 0 {
 		if !p.lines.Scan() {
 			p.dry()
 			return nil, cmp.Or(p.lines.Err(), io.EOF)
 		}
-		p.unread = batch(p.lines.Bytes())
+		p.unread = messagesOn(bytes.Clone(p.lines.Bytes()))
 	}
 	next := p.unread[0]
 	p.unread = p.unread[1:]
-	return jsonrpc.DecodeMessage(next)
+	return next, nil
 }
 
-// batch splits a line, as older versions of the protocol allow several messages on one.
-func batch(line []byte) (parts []json.RawMessage) {
-	if bytes.HasPrefix(line, []byte("[")) && json.Unmarshal(line, &parts) == nil {
-		return parts
+// messagesOn decodes a line. Older versions of the protocol allow several messages on one.
+func messagesOn(line []byte) (found []jsonrpc.Message) {
+	if !json.Valid(line) {
+		return nil
 	}
-	return []json.RawMessage{bytes.Clone(line)}
+	var batch []json.RawMessage
+	if !bytes.HasPrefix(line, []byte("[")) || json.Unmarshal(line, &batch) != nil {
+		batch = []json.RawMessage{line}
+	}
+	for _, part := range batch {
+		if message, err := jsonrpc.DecodeMessage(part); err == nil {
+			found = append(found, message)
+		}
+	}
+	return found
 }
 
 // Write waits for a busy server as long as ctx lasts. A line once begun is

@@ -1,9 +1,11 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,4 +33,14 @@ func TestAWriteWaitsForABusyServerAndLeavesOnlyWholeLines(t *testing.T) {
 			t.Errorf("the server read %s", got)
 		}
 	})
+}
+
+func TestABatchIsReadAndAnEndlessLineIsNot(t *testing.T) {
+	output := `[{"jsonrpc":"2.0","method":"a"},{"jsonrpc":"2.0","method":"b"}]` + "\r\n" + strings.Repeat("x", maxMessageBytes+1)
+	p := newPipes(nil, io.NopCloser(strings.NewReader(output)), func() {})
+	for _, want := range []error{nil, nil, bufio.ErrTooLong} {
+		if _, err := p.Read(t.Context()); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
 }
