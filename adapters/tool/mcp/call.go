@@ -98,37 +98,3 @@ func (s *server) shown(text string) string {
 	}
 	return text
 }
-
-// describe puts a result into words.
-func describe(result *sdk.CallToolResult) string {
-	var parts []string
-	for _, content := range result.Content {
-		parts = append(parts, describePart(content))
-	}
-	if len(parts) == 0 && result.StructuredContent != nil {
-		data, _ := json.Marshal(result.StructuredContent) // it came as JSON
-		return string(data)
-	}
-	return cmp.Or(strings.Join(parts, "\n"), "(no content)")
-}
-
-func describePart(content sdk.Content) string {
-	const notShown = "[%s: %s, %d bytes, not shown]"
-	switch c := content.(type) {
-	case *sdk.TextContent:
-		return c.Text
-	case *sdk.ImageContent:
-		return fmt.Sprintf(notShown, "image", c.MIMEType, len(c.Data))
-	case *sdk.AudioContent:
-		return fmt.Sprintf(notShown, "audio", c.MIMEType, len(c.Data))
-	case *sdk.ResourceLink:
-		return fmt.Sprintf("[link: %s, %s]", c.Name, c.URI)
-	case *sdk.EmbeddedResource:
-		if r := c.Resource; r != nil && r.Blob != nil {
-			return fmt.Sprintf(notShown, r.URI, r.MIMEType, len(r.Blob))
-		} else if r != nil {
-			return fmt.Sprintf("[%s]\n%s", r.URI, r.Text)
-		}
-	}
-	return "[content of another kind, not shown]"
-}

@@ -18,7 +18,7 @@ func overHTTP(entry config.MCPServer) sdk.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = max(entry.Timeout, connectWait) + listWait // a list may queue behind a call
 	return &sdk.StreamableClientTransport{
-		Endpoint: entry.URL, MaxEventSize: maxMessageBytes,
+		Endpoint: entry.URL, MaxEventSize: -1, // exactEvents bounds them, and may lengthen them
 		HTTPClient: &http.Client{Transport: withHeaders{transport, entry.Headers}, CheckRedirect: stayOnServer},
 	}
 }
@@ -31,7 +31,7 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// withHeaders adds an entry's headers to each request, and bounds the answer.
+// withHeaders adds an entry's headers to each request, and keeps the answer bounded and exact.
 type withHeaders struct {
 	next    http.RoundTripper
 	headers map[string]string
@@ -50,9 +50,11 @@ func (w withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 		_ = response.Body.Close()
 		return nil, errCredentials
 	}
-	// The SDK bounds each event of a good stream, and nothing else.
-	if kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind != "text/event-stream" || response.StatusCode != http.StatusOK {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if kind == "text/event-stream" && response.StatusCode < http.StatusMultipleChoices {
+		response.Body = exactEvents(response.Body)
+	} else {
+		response.Body = exactBody(http.MaxBytesReader(nil, response.Body, maxMessageBytes))
 	}
 	return response, nil
 }

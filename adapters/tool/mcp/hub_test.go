@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: answer()}}}, nil
 		})
 	}
+	addMirror(server)
 	_ = server.Run(context.Background(), &sdk.StdioTransport{})
 }
 

@@ -66,6 +66,7 @@ func messagesOn(line []byte) (found []jsonrpc.Message) {
 	}
 	for _, part := range batch {
 		if message, err := jsonrpc.DecodeMessage(part); err == nil {
+			keepExact(message)
 			found = append(found, message)
 		}
 	}
