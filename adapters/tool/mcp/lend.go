@@ -11,6 +11,9 @@ import (
 	"triggerfish/messages"
 )
 
+// pollPause is how often a quiet HTTP server is checked.
+const pollPause = 5 * time.Minute
+
 var stalled = messages.Health{
 	Condition: messages.Degraded, Cause: "it does not list its tools, so it gets no new calls",
 	Advice: "It is asked again once the calls under way have ended or timed out, and restarted if that fails.",
@@ -38,6 +41,15 @@ func (s *server) lend(l *link, until <-chan struct{}) {
 		case <-l.ctx.Done():
 		}
 	}
+}
+
+// lendUntilDoubt also doubts a quiet HTTP server: unlike a child, one can go
+// down or come back with other tools without a sign.
+func (s *server) lendUntilDoubt(l *link) {
+	if l.child == nil {
+		defer time.AfterFunc(pollPause, l.doubt).Stop()
+	}
+	s.lend(l, l.doubts)
 }
 
 // check lists the tools again, which shows that the server lives.

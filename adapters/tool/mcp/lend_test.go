@@ -193,3 +193,18 @@ func TestAHungServerIsRestartedThoughCallsKeepComing(t *testing.T) {
 		}
 	})
 }
+
+func TestAQuietHTTPServerIsCheckedNowAndThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := startSerial(t)
+		time.Sleep(5*time.Minute + time.Second)
+		if _, tools := s.hub.current(); tools[0].Spec.Name != "mcp_s_list2" {
+			t.Errorf("it offers %s after %d lists", tools[0].Spec.Name, s.lists.Load())
+		}
+		s.refusesLists.Store(true)
+		time.Sleep(5 * time.Minute)
+		if s.condition() != messages.Degraded {
+			t.Errorf("while down it is %v", s.condition())
+		}
+	})
+}

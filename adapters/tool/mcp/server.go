@@ -90,7 +90,7 @@ func (s *server) serve(ctx context.Context) error {
 	defer l.close()
 	for err == nil {
 		s.hub.report(s, connected(listed), listed)
-		s.lend(l, l.doubts)
+		s.lendUntilDoubt(l)
 		listed, err = s.check(l)
 	}
 	// Its own words are left out from here on: they could quote a call.
