@@ -178,7 +178,9 @@ func TestARefusedListEndsNoCall(t *testing.T) {
 func TestAHungServerIsRestartedThoughCallsKeepComing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := startSerial(t)
-		<-s.work(t.Context(), time.Hour, false)
+		if <-s.work(t.Context(), time.Hour, false) == nil {
+			t.Fatal("a call outlasted its timeout")
+		}
 		second := s.work(t.Context(), 0, false)
 		time.Sleep(listWait + time.Second)
 		if err := <-s.work(t.Context(), 0, false); err == nil || !strings.Contains(err.Error(), "not sent") || s.condition() != messages.Degraded {
