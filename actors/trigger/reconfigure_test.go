@@ -53,8 +53,9 @@ func TestRenamingTheAgentLosesNoJobsWords(t *testing.T) {
 			_, err := r.Add(t.Context(), job)
 			r.check(err)
 		}
-		r.pass(time.Second)
+		r.halt()
 		r.cfg.Agents = config.Agents{Default: "home", ByID: map[string]config.Agent{"home": {Ceiling: messages.Restricted}}}
+		r.boot()
 		r.pass(3 * time.Hour)
 		for i, want := range []string{"Take the pills", "its agent, main, is no longer in the config. It said:\n\nBook a table"} {
 			if post := r.posts[i]; !strings.HasSuffix(post.Text, want) || post.Session != "home:cli:main" {
