@@ -46,11 +46,12 @@ func TestACreatorCannotBeDeletedWhileItsTeamWorks(t *testing.T) {
 func TestATeamThatTheConfigPausedGoesOnOnceItIsMended(t *testing.T) {
 	onRig(t, slowWorker, func(t *testing.T, r *rig) {
 		r.create(pair())
-		channels := r.config().Channels
-		terminal := channels[messages.Terminal]
-		delete(channels, messages.Terminal)
+		mended := r.world.Load()
+		broken, cfg := *mended, *mended.Config
+		broken.Config, cfg.Channels = &cfg, nil
+		r.world.Store(&broken)
 		r.after(70*time.Second, messages.TeamPaused)
-		channels[messages.Terminal] = terminal
+		r.world.Store(mended)
 		_, err := r.Resume(t.Context(), messages.TeamOrder{Team: r.id})
 		r.check(err)
 		if r.after(20*time.Minute, messages.TeamCompleted); !strings.Contains(r.told(), "FINDINGS") {

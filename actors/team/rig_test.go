@@ -48,6 +48,7 @@ type rig struct {
 	// observe, if set, sees each event inside the actor that publishes it.
 	observe func(messages.Event)
 
+	world atomic.Pointer[session.World]
 	calls atomic.Int64
 }
 
@@ -78,8 +79,8 @@ func (r *rig) boot() {
 	}
 	world := &session.World{Config: cfg, Models: r, Identity: func(string, messages.Role) (string, error) { return "", nil }}
 	tree := supervise.NewTree(slog.New(slog.DiscardHandler))
-	sessions := session.NewDirectory(tree, &r.store, func() *session.World { return world })
-	teams := New(tree, &r.store, sessions, func() *config.Config { return cfg })
+	sessions := session.NewDirectory(tree, &r.store, r.world.Load)
+	teams := New(tree, &r.store, sessions, func() *config.Config { return r.world.Load().Config })
 	secret := messages.NewTool("secret", "", messages.Owner, func(context.Context, messages.Caller, struct{}) (messages.Plan, error) {
 		return messages.Plan{
 			Access: messages.Access{Reads: messages.Label{Level: messages.Confidential}},
@@ -88,6 +89,7 @@ func (r *rig) boot() {
 	})
 	tools := append(append(teams.Tools(), sessions.Tools(teams.Open)...), secret)
 	world.Tools = func() []messages.Tool { return tools }
+	r.world.Store(world)
 	tree.Subscribe(func(event messages.Event) {
 		sessions.Observe(event)
 		teams.Observe(event)
