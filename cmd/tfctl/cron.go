@@ -116,11 +116,11 @@ func runTriggersCommand() *cobra.Command {
 // awaitRun gives a run as its history has it, once it has ended.
 func awaitRun(ctx context.Context, dir config.Dir, run messages.Run, notes io.Writer) (messages.Run, error) {
 	hint := time.After(10 * time.Second)
-	for run.Outcome == "" {
+	for pause := 5 * time.Millisecond; run.Outcome == ""; pause = min(2*pause, 200*time.Millisecond) {
 		select {
 		case <-hint:
 			fmt.Fprintln(notes, "Still running. `tfctl approvals list` shows whether it waits for you. Ctrl-C leaves it running.")
-		case <-time.After(200 * time.Millisecond):
+		case <-time.After(pause):
 		}
 		runs, err := rpc(ctx, dir, messages.JobHistory, messages.JobRef{ID: run.Job})
 		if err != nil {
