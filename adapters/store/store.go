@@ -94,8 +94,10 @@ func writable(dir string) error {
 func removeEmptyLogs(dir string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		info, statErr := entry.Info()
-		if ext := filepath.Ext(entry.Name()); statErr == nil && info.Size() == 0 && (ext == ".mem" || ext == ".vlog") {
+		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
+			continue
+		}
+		if info, statErr := entry.Info(); statErr == nil && info.Size() == 0 {
 			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
