@@ -90,7 +90,7 @@ func overlay(t *testing.T, path, source string) string {
 func firstFailure(t *testing.T, overlay string) string {
 	for _, pkg := range []string{"./actors/gate", "./actors/session", "./test"} {
 		run := exec.CommandContext(t.Context(), "go", "test", "-failfast", "-vet=off", "-count=1", pkg)
-		run.Dir, run.Env = root, append(os.Environ(), "GOFLAGS=-overlay="+overlay)
+		run.Dir, run.Env = root, append(os.Environ(), "GOFLAGS=-overlay="+overlay, "RAPID_NOFAILFILE=true")
 		out, err := run.CombinedOutput()
 		if failed := failedTest.FindSubmatch(out); failed != nil {
 			return pkg + " " + string(failed[1])
