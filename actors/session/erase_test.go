@@ -87,6 +87,24 @@ func TestABacklogIsShownNewestThousandFirstAndNoneIsLost(t *testing.T) {
 	})
 }
 
+func TestWhatAnUnattendedClientIsNotGivenIsNotAuditedAsSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, testWorld(messages.Restricted, usesToolThenEchoes))
+		r.wait("news")
+		decisions := 0
+		r.tree.Subscribe(func(event messages.Event) {
+			if _, decided := event.(messages.Decided); decided {
+				decisions++
+			}
+		})
+		for want, unattended := range []bool{true, false} {
+			if greeting, err := r.Greet("main:cli:main", unattended); err != nil || len(greeting.Held) != want || decisions != want {
+				t.Errorf("unattended %t: %d decisions on %+v (%v)", unattended, decisions, greeting.Held, err)
+			}
+		}
+	})
+}
+
 // wait leaves a notice for the terminal.
 func (r *rig) wait(text string) {
 	out := messages.Notice(messages.InTerminal(messages.DefaultName), "main", text, time.Now())

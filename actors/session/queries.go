@@ -52,11 +52,10 @@ func (d *Directory) Greet(id messages.SessionID, unattended bool) (messages.Gree
 	if err != nil {
 		return greeting, err
 	}
-	if greeting.Held, err = d.held(id); len(greeting.Held) > 0 {
+	if greeting.Held, err = d.held(id, unattended); len(greeting.Held) > 0 {
 		_ = d.store.Save(context.Background()) // some may be delivered, and waiting to be deleted
-		greeting.Held, err = d.held(id)
+		greeting.Held, err = d.held(id, unattended)
 	}
-	greeting.Held = slices.DeleteFunc(greeting.Held, func(out messages.Outgoing) bool { return unattended && out.Approval == "" })
 	for i, held := range greeting.Held {
 		greeting.Held[i], _ = gate.Send(cfg, held, d.tree.Publish)
 	}
@@ -68,7 +67,7 @@ func terminalOutbox(id messages.SessionID) messages.Range {
 }
 
 // held reads the newest messages that wait for a terminal conversation, oldest first.
-func (d *Directory) held(id messages.SessionID) (held []messages.Outgoing, err error) {
+func (d *Directory) held(id messages.SessionID, onlyQuestions bool) (held []messages.Outgoing, err error) {
 	newest := terminalOutbox(id)
 	newest.Reverse = true
 	err = messages.Outbox.Scan(d.store, newest, func(_ string, out messages.Outgoing) bool {
@@ -79,7 +78,7 @@ func (d *Directory) held(id messages.SessionID) (held []messages.Outgoing, err e
 		return len(held) <= maxHeld
 	})
 	slices.Reverse(held)
-	return held, err
+	return slices.DeleteFunc(held, func(out messages.Outgoing) bool { return onlyQuestions && out.Approval == "" }), err
 }
 
 // Delivered takes a message that a client has been shown out of the outbox.
