@@ -244,7 +244,7 @@ func TestARefusedFileIsNamedAndItsDeliveredTextIsNot(t *testing.T) {
 func TestAMessageForARemovedChannelGoesToTheTerminalAfterAWeek(t *testing.T) {
 	onBench(t, func(messages.Post) error { return &messages.ChannelError{Cause: "down"} }, func(b *bench) {
 		time.Sleep(time.Until(messages.SeqTime(messages.NextSeq(time.Now())))) // other tests' clocks have run ahead
-		b.post("owner", "the report", messages.Public)
+		b.post("owner", "the report", messages.Internal)
 		b.Run(nil)
 		b.cfg = &config.Config{}
 		for _, want := range []int{0, 1, 1} {
@@ -252,6 +252,9 @@ func TestAMessageForARemovedChannelGoesToTheTerminalAfterAWeek(t *testing.T) {
 			if err := b.GiveUpStranded(b.t.Context()); err != nil || strings.Count(b.toldInTerminal(), "the report") != want {
 				b.t.Fatalf("the owner was told %q (%v)", b.toldInTerminal(), err)
 			}
+		}
+		if held, _ := messages.Outbox.List(&b.store, messages.Terminal+"/"); held[0].Label.Level != messages.Internal {
+			b.t.Errorf("the notice is %s", held[0].Label)
 		}
 		b.expect()
 	})

@@ -48,9 +48,10 @@ func TestTheOwnerHearsOfARemovedWebhooksBacklog(t *testing.T) {
 
 func TestRenamingTheAgentLosesNoJobsWords(t *testing.T) {
 	onRig(t, "UTC", nil, func(t *testing.T, r *rig) {
-		for i, job := range []messages.Job{{Text: "Take the pills"}, {Task: "Book a table"}} {
+		for i, job := range []messages.Job{{ID: "pills", Text: "Take the pills"}, {ID: "table", Task: "Book a table"}} {
+			job.Role, job.Label.Level = messages.Owner, messages.Confidential
 			job.Agent, job.At = "main", time.Now().Add(time.Duration(i+1)*time.Hour)
-			_, err := r.Add(t.Context(), job)
+			_, err := r.add(&job)
 			r.check(err)
 		}
 		r.halt()
@@ -58,8 +59,8 @@ func TestRenamingTheAgentLosesNoJobsWords(t *testing.T) {
 		r.boot()
 		r.pass(3 * time.Hour)
 		for i, want := range []string{"Take the pills", "its agent, main, is no longer in the config. It said:\n\nBook a table"} {
-			if post := r.posts[i]; !strings.HasSuffix(post.Text, want) || post.Session != "home:cli:main" {
-				t.Errorf("%s was told %q", post.Session, post.Text)
+			if post := r.posts[i]; !strings.HasSuffix(post.Text, want) || post.Session != "home:cli:main" || post.Label.Level != messages.Confidential {
+				t.Errorf("%s was told %q, as %s", post.Session, post.Text, post.Label)
 			}
 		}
 	})

@@ -125,6 +125,21 @@ func TestABodyStatesItsTypeAndLength(t *testing.T) {
 	})
 }
 
+// HTTP/2 sends a body again when a connection is retired.
+func TestABodyCanBeSentAgain(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server, nil)
+	res, err := carrier{body: net.Buffers{[]byte("["), []byte("1]")}}.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer res.Body.Close()
+	first, _ := io.ReadAll(res.Body)
+	again, _ := req.GetBody()
+	second, _ := io.ReadAll(again)
+	equal(t, []string{string(first), string(second)}, []string{"[1]", "[1]"})
+}
+
 func TestThisMachineIsNeverProxied(t *testing.T) {
 	for host, want := range map[string]bool{"LocalHost.": true, "a.localhost": true, "0.0.0.0": true, "::1": true, "localhost.example": false} {
 		equal(t, isThisMachine(host), want)
